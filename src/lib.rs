@@ -1,0 +1,19 @@
+//! Repairs dynamic 3D point clouds.
+
+mod error;
+mod scalar;
+mod sequence;
+
+mod observations;
+
+pub mod linalg;
+
+pub mod graph;
+
+pub mod solvers;
+
+pub use error::{Error, Result};
+pub use observations::{Gap, Observations};
+pub use scalar::Scalar;
+pub use sequence::{Sequence, Shape};
+pub use solvers::{Run, Solution, Solver};

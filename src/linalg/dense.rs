@@ -1,0 +1,88 @@
+//! Dense products and factorisations, wrapped so that they are safe at any scale and in any pool.
+
+use faer::diag::Diag;
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
+use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::{Accum, Mat, MatMut, MatRef, Par};
+use rayon::prelude::*;
+
+use crate::{Error, Result, Scalar};
+
+/// Multiplications below which a product is not worth splitting between threads.
+const PARALLEL_WORK: usize = 1 << 21;
+
+/// `out = left · right`. Rayon splits the work and faer stays sequential, because faer's own
+/// threads can deadlock inside a parallel loop.
+pub(crate) fn multiply<T: Scalar>(out: MatMut<'_, T>, left: MatRef<'_, T>, right: MatRef<'_, T>) {
+    let work = out.nrows() * out.ncols() * left.ncols();
+    let parts = rayon::current_num_threads().min(work / PARALLEL_WORK);
+    if parts < 2 {
+        matmul(out, Accum::Replace, left, right, T::one(), Par::Seq);
+    } else if out.ncols() >= out.nrows() {
+        (out.par_col_partition_mut(parts).zip(right.par_col_partition(parts)))
+            .for_each(|(out, right)| matmul(out, Accum::Replace, left, right, T::one(), Par::Seq));
+    } else {
+        (out.par_row_partition_mut(parts).zip(left.par_row_partition(parts)))
+            .for_each(|(out, left)| matmul(out, Accum::Replace, left, right, T::one(), Par::Seq));
+    }
+}
+
+/// The lower triangle of `matrix · matrixᵀ`.
+pub(crate) fn gram<T: Scalar>(matrix: MatRef<'_, T>) -> Mat<f64> {
+    let size = matrix.nrows();
+    let parts =
+        (size * size * matrix.ncols() / PARALLEL_WORK).clamp(1, rayon::current_num_threads());
+    let partial_sums: Vec<Mat<T>> = (matrix.par_col_partition(parts))
+        .map(|part| {
+            let mut sum = Mat::zeros(size, size);
+            let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
+            triangular::matmul(
+                &mut sum,
+                lower,
+                Accum::Replace,
+                part,
+                full,
+                part.transpose(),
+                full,
+                T::one(),
+                Par::Seq,
+            );
+            sum
+        })
+        .collect();
+    Mat::from_fn(size, size, |i, j| partial_sums.iter().map(|sum| sum[(i, j)].as_f64()).sum())
+}
+
+/// Eigenvalues, largest first, and eigenvectors of the symmetric matrix with this lower triangle.
+pub(crate) fn symmetric_eigen(lower: MatRef<'_, f64>) -> Result<(Vec<f64>, Mat<f64>)> {
+    let failure = Error::Numerical("a symmetric eigendecomposition");
+    if !lower.is_all_finite() {
+        return Err(failure);
+    }
+    // faer loses accuracy when the entries are far from 1.
+    let scale = lower.norm_max().max(f64::MIN_POSITIVE);
+    let size = lower.nrows();
+    let scaled = Mat::from_fn(size, size, |i, j| lower[(i, j)] / scale);
+    let (mut values, mut vectors) = (Diag::zeros(size), Mat::zeros(size, size));
+    let scratch = self_adjoint_evd_scratch::<f64>(
+        size,
+        ComputeEigenvectors::Yes,
+        Par::Seq,
+        Default::default(),
+    );
+    let mut scratch = MemBuffer::new(scratch);
+    let stack = MemStack::new(&mut scratch);
+    self_adjoint_evd(
+        scaled.as_ref(),
+        values.as_mut(),
+        Some(vectors.as_mut()),
+        Par::Seq,
+        stack,
+        Default::default(),
+    )
+    .map_err(|_| failure)?;
+    let values = values.column_vector().iter().rev().map(|value| value * scale).collect();
+    Ok((values, vectors.reverse_cols().to_owned()))
+}

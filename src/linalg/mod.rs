@@ -1,0 +1,5 @@
+//! Numerical building blocks.
+
+pub(crate) mod dense;
+pub(crate) mod panel;
+pub(crate) mod simd;

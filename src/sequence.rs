@@ -1,0 +1,201 @@
+//! Frames of points, stored the way sensors and files deliver them.
+
+use std::fmt;
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use crate::error::check_size;
+use crate::{Error, Result, Scalar};
+
+/// The size of a [`Sequence`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Shape {
+    /// The number of frames, F.
+    pub frames: usize,
+    /// The number of points in each frame, N.
+    pub points: usize,
+    /// The coordinates of a point: 3 in space, 2 in an image, 1 in a plain matrix.
+    pub dims: usize,
+}
+
+impl Shape {
+    /// The most frames, and the most points, that a sequence may have.
+    pub const MAX_SIDE: usize = 1 << 30;
+    /// The most coordinates that a sequence may hold in all.
+    pub const MAX_VALUES: u64 = 1 << 36;
+
+    /// `frames` frames of `points` points with `dims` coordinates each.
+    pub const fn new(frames: usize, points: usize, dims: usize) -> Self {
+        Self { frames, points, dims }
+    }
+
+    /// The number of coordinates in all, if a sequence can have this shape.
+    ///
+    /// # Errors
+    /// [`Error::InvalidShape`] if a side is zero or past the limits, or `dims` is not 1, 2 or 3.
+    pub fn values(self) -> Result<usize> {
+        let refuse = |reason| Error::InvalidShape { shape: self, reason };
+        if !(1..=3).contains(&self.dims) {
+            return Err(refuse("a point has 1, 2 or 3 coordinates"));
+        }
+        if self.frames == 0 || self.points == 0 {
+            return Err(refuse("a sequence has at least one frame and one point"));
+        }
+        let values = self.frames.checked_mul(self.points).and_then(|n| n.checked_mul(self.dims));
+        values
+            .filter(|&n| {
+                n as u64 <= Self::MAX_VALUES && self.frames.max(self.points) <= Self::MAX_SIDE
+            })
+            .ok_or(refuse("the limits are 2^30 frames, 2^30 points and 2^36 coordinates"))
+    }
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} frames × {} points × {} coordinates", self.frames, self.points, self.dims)
+    }
+}
+
+/// An animation: the same points in every frame, as a row-major `(frames, points, dims)` array.
+/// NaN marks a missing point.
+///
+/// ```
+/// use pointfill::{Sequence, Shape};
+///
+/// let sequence = Sequence::new(vec![0.0, 0.0, 1.0, 0.5], Shape::new(2, 1, 2))?;
+/// assert_eq!(sequence.point(1, 0), [1.0, 0.5]);
+/// # Ok::<(), pointfill::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct Sequence<T> {
+    shape: Shape,
+    values: Vec<T>,
+}
+
+impl<T: Scalar> Sequence<T> {
+    /// Takes `values` without copying them.
+    ///
+    /// # Errors
+    /// If the shape is [invalid](Shape::values) or does not match the number of values.
+    pub fn new(values: Vec<T>, shape: Shape) -> Result<Self> {
+        check_size("number of coordinates", shape.values()?, values.len())?;
+        Ok(Self { shape, values })
+    }
+
+    /// Calls `coordinate(frame, point, axis)` for every value.
+    ///
+    /// # Errors
+    /// If the shape is [invalid](Shape::values).
+    pub fn from_fn(
+        shape: Shape,
+        mut coordinate: impl FnMut(usize, usize, usize) -> T,
+    ) -> Result<Self> {
+        let mut values = Vec::with_capacity(shape.values()?);
+        for frame in 0..shape.frames {
+            for point in 0..shape.points {
+                values.extend((0..shape.dims).map(|axis| coordinate(frame, point, axis)));
+            }
+        }
+        Ok(Self { shape, values })
+    }
+
+    /// The numbers of frames, points and coordinates.
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    /// All coordinates, frame after frame.
+    pub fn values(&self) -> &[T] {
+        &self.values
+    }
+
+    /// All coordinates, to edit in place.
+    pub fn values_mut(&mut self) -> &mut [T] {
+        &mut self.values
+    }
+
+    /// Gives up the coordinates without copying them.
+    pub fn into_values(self) -> Vec<T> {
+        self.values
+    }
+
+    /// The coordinates of one frame, point after point.
+    ///
+    /// # Panics
+    /// If `frame` is out of range, as a slice does.
+    #[inline]
+    pub fn frame(&self, frame: usize) -> &[T] {
+        let width = self.shape.points * self.shape.dims;
+        &self.values[frame * width..][..width]
+    }
+
+    /// The coordinates of one point.
+    ///
+    /// # Panics
+    /// If `frame` or `point` is out of range, as a slice does.
+    #[inline]
+    pub fn point(&self, frame: usize, point: usize) -> &[T] {
+        &self.frame(frame)[point * self.shape.dims..][..self.shape.dims]
+    }
+
+    /// The coordinates of one point, to edit in place.
+    ///
+    /// # Panics
+    /// If `frame` or `point` is out of range, as a slice does.
+    #[inline]
+    pub fn point_mut(&mut self, frame: usize, point: usize) -> &mut [T] {
+        let Shape { points, dims, .. } = self.shape;
+        &mut self.values[frame * points * dims..][..points * dims][point * dims..][..dims]
+    }
+
+    /// The same sequence in another precision.
+    pub fn cast<U: Scalar>(&self) -> Sequence<U> {
+        let values = self.values.par_iter().map(|value| U::of(value.as_f64())).collect();
+        Sequence { shape: self.shape, values }
+    }
+
+    /// A copy of a run of frames, which must not be empty.
+    pub(crate) fn window(&self, frames: Range<usize>) -> Self {
+        let width = self.shape.points * self.shape.dims;
+        let values = self.values[frames.start * width..frames.end * width].to_vec();
+        Self { shape: Shape { frames: frames.len(), ..self.shape }, values }
+    }
+
+    /// The frame and point of the first coordinate that satisfies `test`.
+    pub(crate) fn find(&self, test: impl Fn(T) -> bool + Sync) -> Option<(usize, usize)> {
+        // The fold has no early exit, so it vectorises.
+        let frame = (0..self.shape.frames).into_par_iter().position_first(|frame| {
+            self.frame(frame).iter().fold(false, |hit, &value| hit | test(value))
+        })?;
+        Some((frame, self.frame(frame).iter().position(|&value| test(value))? / self.shape.dims))
+    }
+
+    pub(crate) fn check_complete(&self, what: &'static str) -> Result<()> {
+        match self.find(|value| !value.is_finite()) {
+            Some((frame, point)) => Err(Error::Incomplete { what, frame, point }),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Runs `$body` with the constant `$D` equal to `$dims`, so that loops over coordinates unroll.
+macro_rules! with_dims {
+    ($dims:expr, $D:ident => $body:expr) => {
+        match $dims {
+            1 => {
+                const $D: usize = 1;
+                $body
+            }
+            2 => {
+                const $D: usize = 2;
+                $body
+            }
+            _ => {
+                const $D: usize = 3;
+                $body
+            }
+        }
+    };
+}
+pub(crate) use with_dims;

@@ -1,0 +1,37 @@
+//! Every way to fill a sequence, behind the [`Solver`] trait.
+
+mod report;
+mod run;
+mod solution;
+mod tracks;
+
+mod interpolation;
+
+pub use report::{Report, Status};
+pub use run::{Monitor, Progress, Run};
+pub use solution::{PointState, Solution};
+
+pub use interpolation::{Linear, Spline};
+
+use crate::{Observations, Result, Scalar};
+
+/// A method that fills missing points. The trait is object-safe, so `Box<dyn Solver<f32>>` can
+/// hold any of them.
+pub trait Solver<T: Scalar>: Send + Sync {
+    /// The name in reports and on the command line.
+    fn name(&self) -> &'static str;
+
+    /// Fills `observed` under the limits and options of `run`.
+    ///
+    /// # Errors
+    /// If a setting is out of range, or a graph or warm start does not fit the observations.
+    fn solve_with(&self, observed: &Observations<T>, run: Run<'_, T>) -> Result<Solution<T>>;
+
+    /// Fills `observed` with the default [`Run`].
+    ///
+    /// # Errors
+    /// As [`solve_with`](Self::solve_with).
+    fn solve(&self, observed: &Observations<T>) -> Result<Solution<T>> {
+        self.solve_with(observed, Run::default())
+    }
+}

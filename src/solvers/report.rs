@@ -1,0 +1,117 @@
+//! What a solver did, for people and for scripts.
+
+use std::fmt;
+use std::time::Duration;
+
+use super::Progress;
+
+/// Why a solver stopped. The result is usable in every case.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Status {
+    /// The stopping rule was met.
+    Converged,
+    /// The iteration limit came first.
+    IterationLimit,
+    /// The time limit came first.
+    TimeLimit,
+    /// The progress callback asked to stop.
+    Cancelled,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Converged => "converged",
+            Self::IterationLimit => "iteration limit",
+            Self::TimeLimit => "time limit",
+            Self::Cancelled => "cancelled",
+        })
+    }
+}
+
+/// The account of one solve. It prints as a one-line summary.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The solver that produced the result.
+    pub method: &'static str,
+    /// Why it stopped.
+    pub status: Status,
+    /// One entry for each iteration.
+    pub history: Vec<Progress>,
+    /// The time that the whole solve took.
+    pub elapsed: Duration,
+    /// The number of missing points that were filled.
+    pub filled: usize,
+    /// How many of those were only [extrapolated](super::PointState::Extrapolated).
+    pub extrapolated: usize,
+    /// The number of points that are still missing.
+    pub unfilled: usize,
+    /// The number of observations that were rejected as outliers.
+    pub rejected: usize,
+    /// The frames in which nothing was seen, so that all of their points are inferred.
+    pub empty_frames: Vec<usize>,
+    /// The points that are [unfillable](super::PointState::Unfillable) in at least one frame.
+    pub unfillable_points: Vec<usize>,
+    /// The settings that the solver derived from the input, by name.
+    pub settings: Vec<(&'static str, f64)>,
+    /// The estimated standard deviation of the noise in one coordinate, when denoising.
+    pub noise: Option<f64>,
+    /// The expected root-mean-square distance between a filled point and its true position, in
+    /// the input's units, if a hold-out was run.
+    pub expected_error: Option<f64>,
+    /// The solvers that were tried, each with its root-mean-square error on held-out points.
+    pub candidates: Vec<(&'static str, f64)>,
+}
+
+impl Report {
+    pub(super) fn new(method: &'static str, status: Status, history: Vec<Progress>) -> Self {
+        Self {
+            method,
+            status,
+            history,
+            elapsed: Duration::ZERO,
+            filled: 0,
+            extrapolated: 0,
+            unfilled: 0,
+            rejected: 0,
+            empty_frames: Vec::new(),
+            unfillable_points: Vec::new(),
+            settings: Vec::new(),
+            noise: None,
+            expected_error: None,
+            candidates: Vec::new(),
+        }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { method, status, filled, .. } = self;
+        write!(
+            f,
+            "{method}: filled {filled} points in {:.2} s ({status}",
+            self.elapsed.as_secs_f64()
+        )?;
+        match self.history.len() {
+            0 => write!(f, ")")?,
+            1 => write!(f, ", 1 iteration)")?,
+            iterations => write!(f, ", {iterations} iterations)")?,
+        }
+        let counts = [
+            (self.extrapolated, "extrapolated"),
+            (self.unfilled, "left missing"),
+            (self.rejected, "rejected"),
+        ];
+        for (count, what) in counts.into_iter().filter(|&(count, _)| count > 0) {
+            write!(f, ", {count} {what}")?;
+        }
+        for (what, value) in [("noise", self.noise), ("expected error", self.expected_error)] {
+            if let Some(value) = value {
+                write!(f, ", {what} {value:.2e}")?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,178 @@
+//! A solver's output.
+
+use rayon::prelude::*;
+
+use super::Report;
+use crate::sequence::with_dims;
+use crate::{Gap, Observations, Scalar, Sequence, Shape};
+
+/// What became of one point in one frame.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(u8)]
+pub enum PointState {
+    /// It was seen.
+    Observed,
+    /// It was missing between two sightings, and has been filled.
+    Filled,
+    /// It has been filled, but lies before the point's first sighting or after its last.
+    Extrapolated,
+    /// It was seen, judged an outlier and replaced. This happens only when denoising.
+    Rejected,
+    /// It lies in a gap longer than [`Run::max_gap`](super::Run::max_gap), and is still NaN.
+    Skipped,
+    /// Nothing locates it, so it is still NaN.
+    Unfillable,
+}
+
+impl PointState {
+    /// Whether the position comes from the solver alone.
+    pub fn is_filled(self) -> bool {
+        matches!(self, Self::Filled | Self::Extrapolated | Self::Rejected)
+    }
+
+    /// Whether the point is still NaN.
+    pub fn is_missing(self) -> bool {
+        matches!(self, Self::Skipped | Self::Unfillable)
+    }
+}
+
+/// A filled sequence, what became of each point, and the solver's report.
+#[derive(Debug, Clone)]
+pub struct Solution<T> {
+    pub(crate) sequence: Sequence<T>,
+    pub(crate) states: Vec<PointState>,
+    pub(crate) uncertainty: Option<Vec<T>>,
+    pub(crate) report: Report,
+}
+
+impl<T: Scalar> Solution<T> {
+    /// The result. It is finite except where a state [is missing](PointState::is_missing).
+    pub fn sequence(&self) -> &Sequence<T> {
+        &self.sequence
+    }
+
+    /// Gives up the result without copying it.
+    pub fn into_sequence(self) -> Sequence<T> {
+        self.sequence
+    }
+
+    /// A `(frames, points)` array of what became of each point.
+    pub fn states(&self) -> &[PointState] {
+        &self.states
+    }
+
+    /// A `(frames, points)` array of radii, in the input's units: the true position of a filled
+    /// point lies within its radius nine times in ten. Observed points have 0, and points that are
+    /// still missing have NaN. `None` if the solver makes no estimate.
+    pub fn uncertainty(&self) -> Option<&[T]> {
+        self.uncertainty.as_deref()
+    }
+
+    /// What the solver did.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    pub(super) fn new(
+        observed: &Observations<T>,
+        mut sequence: Sequence<T>,
+        denoise: bool,
+        mut report: Report,
+    ) -> Self {
+        let Shape { frames, points, dims } = observed.shape();
+        let spans = sighting_spans(observed);
+        let mut states = vec![PointState::Observed; frames * points];
+        let rows =
+            sequence.values_mut().par_chunks_mut(points * dims).zip(states.par_chunks_mut(points));
+        rows.enumerate().for_each(|(frame, (estimate, states))| {
+            with_dims!(dims, D => settle::<T, D>(observed, frame, &spans, denoise, estimate, states));
+        });
+        let rows = observed.seen().chunks_exact(points).enumerate();
+        report.empty_frames =
+            rows.filter(|(_, seen)| !seen.contains(&true)).map(|(frame, _)| frame).collect();
+        let mut solution = Self { sequence, states, uncertainty: None, report };
+        solution.recount();
+        solution
+    }
+
+    /// Makes the points of `gaps` missing again.
+    pub(crate) fn reopen(&mut self, gaps: impl Iterator<Item = Gap>) {
+        let points = self.sequence.shape().points;
+        for Gap { point, frames } in gaps {
+            for frame in frames {
+                self.sequence.point_mut(frame, point).fill(T::nan());
+                self.states[frame * points + point] = PointState::Skipped;
+            }
+        }
+        self.recount();
+    }
+
+    /// Attaches radii, overriding those of points that were not filled.
+    pub(crate) fn set_uncertainty(&mut self, mut radii: Vec<T>) {
+        radii.par_iter_mut().zip(&self.states).for_each(|(radius, state)| {
+            let unfilled = if state.is_missing() { T::nan() } else { T::zero() };
+            *radius = [unfilled, *radius][usize::from(state.is_filled())];
+        });
+        self.uncertainty = Some(radii);
+    }
+
+    /// Brings the report's counts up to date with the states.
+    pub(crate) fn recount(&mut self) {
+        let count = |wanted: PointState| -> usize {
+            let in_chunk = |chunk: &[PointState]| {
+                chunk.iter().map(|&state| u16::from(state == wanted)).sum::<u16>()
+            };
+            self.states.par_chunks(1 << 15).map(|chunk| usize::from(in_chunk(chunk))).sum()
+        };
+        let (report, unfillable) = (&mut self.report, count(PointState::Unfillable));
+        report.extrapolated = count(PointState::Extrapolated);
+        report.filled = count(PointState::Filled) + report.extrapolated;
+        report.rejected = count(PointState::Rejected);
+        report.unfilled = count(PointState::Skipped) + unfillable;
+        let mut lost = vec![false; self.sequence.shape().points];
+        if unfillable > 0 {
+            for states in self.states.chunks_exact(lost.len()) {
+                lost.iter_mut()
+                    .zip(states)
+                    .for_each(|(lost, &state)| *lost |= state == PointState::Unfillable);
+            }
+        }
+        report.unfillable_points = (0..lost.len()).filter(|&point| lost[point]).collect();
+    }
+}
+
+/// For each point, the first and the last frame in which it was seen.
+fn sighting_spans<T: Scalar>(observed: &Observations<T>) -> Vec<[u32; 2]> {
+    let mut spans = vec![[u32::MAX, 0]; observed.shape().points];
+    for (frame, seen) in (0..).zip(observed.seen().chunks_exact(spans.len())) {
+        for ([first, last], &seen) in spans.iter_mut().zip(seen) {
+            *first = (*first).min(if seen { frame } else { u32::MAX });
+            *last = (*last).max(if seen { frame } else { 0 });
+        }
+    }
+    spans
+}
+
+/// Decides the final position and state of each point of one frame.
+fn settle<T: Scalar, const D: usize>(
+    observed: &Observations<T>,
+    frame: usize,
+    spans: &[[u32; 2]],
+    denoise: bool,
+    estimate: &mut [T],
+    states: &mut [PointState],
+) {
+    use PointState::{Extrapolated, Filled, Observed, Unfillable};
+    let given = observed.sequence().frame(frame).as_chunks::<D>().0;
+    let points = estimate.as_chunks_mut::<D>().0.iter_mut().zip(given);
+    for ((estimate, given), (state, &[first, last])) in points.zip(states.iter_mut().zip(spans)) {
+        let seen = !given[0].is_nan();
+        let finite = estimate.iter().fold(true, |all, value| all & value.is_finite());
+        let inside = (first..=last).contains(&(frame as u32));
+        // Table look-ups, because a random mask makes branches unpredictable.
+        *estimate = *[given, &*estimate][usize::from(finite & (denoise | !seen))];
+        let if_missing =
+            [Unfillable, Extrapolated, Filled][usize::from(finite) << usize::from(inside)];
+        *state = [if_missing, Observed][usize::from(seen)];
+    }
+}
