@@ -89,6 +89,14 @@ pub enum Error {
         /// The most that is accepted.
         limit: usize,
     },
+    /// A score has no value for this input.
+    #[error("{metric} is undefined: {reason}")]
+    Undefined {
+        /// The score.
+        metric: &'static str,
+        /// Why it has no value.
+        reason: &'static str,
+    },
     /// A computation met or produced a value that is not finite.
     #[error("numerical failure in {0}")]
     Numerical(&'static str),

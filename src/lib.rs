@@ -10,7 +10,11 @@ pub mod linalg;
 
 pub mod graph;
 
+pub mod metrics;
+
 pub mod solvers;
+
+pub mod synthetic;
 
 pub use error::{Error, Result};
 pub use observations::{Gap, Observations};

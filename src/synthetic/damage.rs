@@ -1,0 +1,167 @@
+//! The faults of sensors: lost points, noise and outliers.
+
+use std::ops::RangeInclusive;
+
+use rand::{Rng, SeedableRng};
+use rand_distr::StandardNormal;
+use rand_pcg::Pcg64;
+
+use crate::error::{check, check_count, check_non_negative};
+use crate::{Observations, Result, Scalar, Sequence, Shape};
+
+/// A way to spoil a complete sequence. Each pattern keeps about the share `known` of the points,
+/// above 0 and at most 1, and leaves every point at least one sighting.
+///
+/// ```
+/// use pointfill::synthetic::{self, Damage};
+///
+/// let truth = synthetic::markers::<f64>(600, 40, 1)?;
+/// let observed = Damage::gaps(0.8, 20..=100).noise(0.0005).apply(&truth, 7)?;
+/// assert!((observed.known_share() - 0.8).abs() < 0.01);
+/// # Ok::<(), pointfill::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+#[must_use]
+pub struct Damage {
+    pattern: Pattern,
+    known: f64,
+    noise: f64,
+    outlier_share: f64,
+    outlier_deviation: f64,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Pattern {
+    Uniform,
+    Holes,
+    Gaps(RangeInclusive<usize>),
+}
+
+impl Damage {
+    /// Loses each point of each frame independently, as the papers do.
+    pub fn uniform(known: f64) -> Self {
+        Self {
+            pattern: Pattern::Uniform,
+            known,
+            noise: 0.0,
+            outlier_share: 0.0,
+            outlier_deviation: 0.0,
+        }
+    }
+
+    /// Occlusion: loses patches of 2% of the points, each for 1/16 to 1/4 of the sequence.
+    pub fn holes(known: f64) -> Self {
+        Self { pattern: Pattern::Holes, ..Self::uniform(known) }
+    }
+
+    /// Lost markers: single points vanish for runs of `frames` frames, which may overlap each other
+    /// and the ends of the sequence.
+    pub fn gaps(known: f64, frames: RangeInclusive<usize>) -> Self {
+        Self { pattern: Pattern::Gaps(frames), ..Self::uniform(known) }
+    }
+
+    /// Adds Gaussian noise to every coordinate, with this standard deviation in the truth's units.
+    pub fn noise(self, deviation: f64) -> Self {
+        Self { noise: deviation, ..self }
+    }
+
+    /// Gives a `share` of the points noise of this standard deviation instead.
+    pub fn outliers(self, share: f64, deviation: f64) -> Self {
+        Self { outlier_share: share, outlier_deviation: deviation, ..self }
+    }
+
+    /// What a sensor with these faults would deliver. The mask does not depend on the noise.
+    ///
+    /// # Errors
+    /// If a setting is out of range, or `truth` is incomplete.
+    pub fn apply<T: Scalar>(&self, truth: &Sequence<T>, seed: u64) -> Result<Observations<T>> {
+        self.check()?;
+        truth.check_complete("the truth")?;
+        let (shape, rng) = (truth.shape(), &mut Pcg64::seed_from_u64(seed));
+        let Shape { frames, points, dims } = shape;
+        let mut seen = match &self.pattern {
+            Pattern::Uniform => {
+                (0..frames * points).map(|_| rng.random::<f64>() < self.known).collect()
+            }
+            Pattern::Holes => {
+                let lengths = frames / 16 + 1..=frames.div_ceil(4);
+                self.hide_runs(shape, lengths, rng, |centre| patch(truth, centre))
+            }
+            Pattern::Gaps(lengths) => {
+                self.hide_runs(shape, lengths.clone(), rng, |point| vec![point])
+            }
+        };
+        for point in 0..points {
+            if !(0..frames).any(|frame| seen[frame * points + point]) {
+                seen[rng.random_range(0..frames) * points + point] = true;
+            }
+        }
+        let mut sequence = truth.clone();
+        if self.noise > 0.0 || self.outlier_share > 0.0 {
+            for point in sequence.values_mut().chunks_exact_mut(dims) {
+                let deviation = if rng.random_bool(self.outlier_share) {
+                    self.outlier_deviation
+                } else {
+                    self.noise
+                };
+                point
+                    .iter_mut()
+                    .for_each(|x| *x += T::of(deviation * rng.sample::<f64, _>(StandardNormal)));
+            }
+        }
+        Observations::with_mask(sequence, &seen)
+    }
+
+    fn check(&self) -> Result<()> {
+        let (known, outliers) = (self.known, self.outlier_share);
+        check("the known share", known, known > 0.0 && known <= 1.0, "above 0 and at most 1")?;
+        check("the share of outliers", outliers, (0.0..=1.0).contains(&outliers), "from 0 to 1")?;
+        check_non_negative("the noise", self.noise)?;
+        check_non_negative("the outliers' deviation", self.outlier_deviation)?;
+        if let Pattern::Gaps(lengths) = &self.pattern {
+            check_count("the shortest gap", *lengths.start())?;
+            let possible = !lengths.is_empty() && *lengths.end() <= Shape::MAX_SIDE;
+            check("the longest gap", *lengths.end() as f64, possible, "from the shortest to 2^30")?;
+        }
+        Ok(())
+    }
+
+    /// Hides the `group` of a random point for a random run of frames, until enough is hidden.
+    fn hide_runs(
+        &self,
+        Shape { frames, points, .. }: Shape,
+        lengths: RangeInclusive<usize>,
+        rng: &mut Pcg64,
+        group: impl Fn(usize) -> Vec<usize>,
+    ) -> Vec<bool> {
+        let (mut seen, mut left) = (vec![true; frames * points], frames * points);
+        while left as f64 > self.known * seen.len() as f64 {
+            let length = rng.random_range(lengths.clone());
+            let end = rng.random_range(1..frames + length);
+            let group = group(rng.random_range(0..points));
+            for frame in end.saturating_sub(length)..end.min(frames) {
+                for point in &group {
+                    left -= usize::from(std::mem::take(&mut seen[frame * points + point]));
+                }
+            }
+        }
+        seen
+    }
+}
+
+/// `centre` and the points nearest to it in the first frame, 2% of all.
+fn patch<T: Scalar>(truth: &Sequence<T>, centre: usize) -> Vec<usize> {
+    let Shape { points, dims, .. } = truth.shape();
+    let distance = |position: &[T]| -> f64 {
+        position
+            .iter()
+            .zip(truth.point(0, centre))
+            .map(|(&a, &b)| (a - b).as_f64().abs())
+            .fold(0.0, f64::hypot)
+    };
+    let mut ranked: Vec<_> = truth.frame(0).chunks_exact(dims).map(distance).zip(0..).collect();
+    // Among duplicates the centre itself must come first, or some could never be hidden.
+    ranked[centre].0 = -1.0;
+    ranked.select_nth_unstable_by(points / 50, |a, b| a.0.total_cmp(&b.0));
+    ranked[..=points / 50].iter().map(|&(_, point)| point).collect()
+}
