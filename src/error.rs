@@ -97,6 +97,12 @@ pub enum Error {
         /// Why it has no value.
         reason: &'static str,
     },
+    /// Another process of a distributed solve failed, and has the error that says why.
+    #[error("the process of rank {rank} failed")]
+    PeerFailed {
+        /// The highest rank that failed.
+        rank: usize,
+    },
     /// A computation met or produced a value that is not finite.
     #[error("numerical failure in {0}")]
     Numerical(&'static str),

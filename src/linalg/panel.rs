@@ -11,7 +11,7 @@ const CACHE_LINE: usize = 64;
 /// A column-major matrix whose columns start on a cache line and are padded with zeros to a
 /// multiple of [`LANES`], so that kernels need no remainder loop. Unlike `faer::Mat`, it lends out
 /// the padding too; whoever writes there must leave zeros.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Panel<T> {
     storage: Vec<T>,
     start: usize,
@@ -25,6 +25,14 @@ impl<T: Scalar> Panel<T> {
         let storage = vec![T::zero(); rows.next_multiple_of(LANES) * columns + slack];
         let start = storage.as_ptr().align_offset(CACHE_LINE).min(slack);
         Self { storage, start, rows, columns }
+    }
+
+    /// Changes the size of a scratch panel. Its values, the padding too, are then arbitrary.
+    pub fn reshape(&mut self, rows: usize, columns: usize) {
+        if self.start + rows.next_multiple_of(LANES) * columns > self.storage.len() {
+            *self = Self::zeros(rows, columns);
+        }
+        (self.rows, self.columns) = (rows, columns);
     }
 
     pub fn rows(&self) -> usize {

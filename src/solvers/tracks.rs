@@ -1,7 +1,5 @@
 //! The solvers' working form of a sequence: one contiguous trajectory for each point.
 
-use std::ops::Range;
-
 use rayon::prelude::*;
 
 use crate::linalg::panel::Panel;
@@ -72,7 +70,7 @@ impl<T: Scalar> Tracks<T> {
     /// finite are unseen and zero.
     pub fn gather(
         sequence: &Sequence<T>,
-        frames: Range<usize>,
+        frames: impl ExactSizeIterator<Item = usize> + Clone + Sync,
         points: &[u32],
         units: Units,
     ) -> Self {
