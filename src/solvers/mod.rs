@@ -7,11 +7,17 @@ mod tracks;
 
 mod interpolation;
 
+pub(crate) mod admm;
+mod papers;
+
 pub use report::{Report, Status};
 pub use run::{Monitor, Progress, Run};
 pub use solution::{PointState, Solution};
 
 pub use interpolation::{Linear, Spline};
+
+pub use admm::{FrameGraph, GraphRecipe, PointSpace};
+pub use papers::{Copc, Dcopc, Dlsm, Gmc, Lsm, Pca, Scopc, Sli, Stli, SvtIteration};
 
 use crate::{Observations, Result, Scalar};
 

@@ -41,6 +41,12 @@ impl Units {
         let exponent = if reach > 0.0 { reach.log2().ceil().clamp(-1000.0, 1000.0) } else { 0.0 };
         Self { origin, scale: 2f64.powi(exponent as i32) }
     }
+
+    /// Units for the same points about another origin.
+    pub fn about(self, origin: [f64; 3]) -> Self {
+        let shift = origin.iter().zip(self.origin).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
+        Self { origin, scale: self.scale.max(shift.log2().floor().exp2()) }
+    }
 }
 
 /// For each axis: the sum of the observed values times `share`, their least and their greatest.

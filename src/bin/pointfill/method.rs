@@ -5,9 +5,32 @@ use pointfill::graph::Graph;
 use pointfill::solvers::{Linear, Spline};
 use pointfill::{Result, Scalar, Sequence, Solver};
 
+#[path = "method_papers.rs"]
+mod papers;
+
 /// A way to fill.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Method {
+    /// Low-rank matrix completion
+    Copc,
+    /// CoPC with a graph of the points
+    Scopc,
+    /// CoPC with graphs of the points and of the frames
+    Gmc,
+    /// sCoPC on clusters of frames, in parallel
+    Dcopc,
+    /// Least-squares meshes, frame by frame
+    Lsm,
+    /// LSM with a graph for each cluster of frames
+    Dlsm,
+    /// The plain singular value thresholding iteration
+    Svt,
+    /// Truncated PCA of the zero-filled data
+    Pca,
+    /// Spatial Laplacian interpolation
+    Sli,
+    /// Laplacian interpolation of the motion
+    Stli,
     /// Straight lines in time
     Linear,
     /// Cubic splines in time
@@ -19,8 +42,11 @@ pub enum Method {
 #[command(next_help_heading = "Solver")]
 pub struct MethodArgs {
     /// The solver
-    #[arg(long, value_enum, default_value_t = Method::Spline)]
+    #[arg(long, value_enum, default_value_t = Method::Scopc)]
     pub method: Method,
+
+    #[command(flatten)]
+    pub papers: papers::PaperArgs,
 }
 
 impl MethodArgs {
@@ -28,10 +54,21 @@ impl MethodArgs {
     /// gives the graphs and nothing else.
     pub fn solver<T: Scalar>(
         &self,
-        _mesh: Option<&Graph>,
-        _graph_from: Option<&Sequence<T>>,
+        mesh: Option<&Graph>,
+        graph_from: Option<&Sequence<T>>,
     ) -> Result<Box<dyn Solver<T>>> {
+        let papers = &self.papers;
         Ok(match self.method {
+            Method::Copc => Box::new(papers.copc()),
+            Method::Scopc => Box::new(papers.scopc(mesh, graph_from)?),
+            Method::Gmc => Box::new(papers.gmc(mesh, graph_from)?),
+            Method::Dcopc => Box::new(papers.dcopc(mesh, graph_from)?),
+            Method::Lsm => Box::new(papers.lsm(mesh, graph_from)?),
+            Method::Dlsm => Box::new(papers.dlsm(mesh, graph_from)?),
+            Method::Svt => Box::new(papers.svt()),
+            Method::Pca => Box::new(papers.pca()),
+            Method::Sli => Box::new(papers.sli(mesh, graph_from)?),
+            Method::Stli => Box::new(papers.stli(mesh, graph_from)?),
             Method::Linear => Box::new(Linear),
             Method::Spline => Box::new(Spline),
         })

@@ -1,0 +1,69 @@
+//! dCoPC's V-step: the last frame of a cluster and the first of the next are drawn to their mean.
+
+use super::block::Block;
+use super::exchange::Exchange;
+use crate::Scalar;
+
+/// The first and the last frame of a block.
+const ENDS: [usize; 2] = [0, 1];
+
+/// Sets the ties of `blocks`, which lie within `own` among frames of `width` values.
+pub(super) fn tie<T: Scalar>(
+    blocks: &mut [Block<T>],
+    own: &std::ops::Range<usize>,
+    width: usize,
+    exchange: &impl Exchange,
+) {
+    let nothing = vec![T::nan(); width];
+    let clouds: Vec<[Vec<T>; 2]> =
+        blocks.iter().map(|block| ENDS.map(|end| block.end_cloud(end, nothing.clone()))).collect();
+    // A cluster in which nothing was seen has no block.
+    let spans: Vec<_> = blocks.iter().map(|block| block.span.clone()).collect();
+    let first =
+        spans.first().filter(|span| span.start == own.start).map_or(&nothing, |_| &clouds[0][0]);
+    let last = spans
+        .last()
+        .filter(|span| span.end == own.end)
+        .map_or(&nothing, |_| &clouds[spans.len() - 1][1]);
+    let [before, after] = exchange.swap([first, last]);
+    for (place, block) in blocks.iter_mut().enumerate() {
+        let span = &spans[place];
+        let previous = match place.checked_sub(1) {
+            Some(previous) if spans[previous].end == span.start => &clouds[previous][1],
+            _ if span.start == own.start => &before,
+            _ => &nothing,
+        };
+        let next = match spans.get(place + 1) {
+            Some(next) if next.start == span.end => &clouds[place + 1][0],
+            _ if span.end == own.end => &after,
+            _ => &nothing,
+        };
+        block.ties =
+            ENDS.map(|end| block.mean_by_column(&clouds[place][end], [previous, next][end]));
+    }
+}
+
+impl<T: Scalar> Block<T> {
+    /// Writes the points that the block has in one end frame of its cluster to `cloud`.
+    fn end_cloud(&self, end: usize, mut cloud: Vec<T>) -> Vec<T> {
+        let row = [0, self.frames.len() - 1][end];
+        if self.frames[row] == [self.span.start, self.span.end - 1][end] {
+            for (column, &point) in self.points.iter().enumerate() {
+                for axis in 0..self.dims {
+                    cloud[point as usize * self.dims + axis] =
+                        self.estimate.column(column)[row * self.dims + axis];
+                }
+            }
+        }
+        cloud
+    }
+
+    fn mean_by_column(&self, a: &[T], b: &[T]) -> Vec<T> {
+        let mut means = Vec::with_capacity(self.points.len() * self.dims);
+        for first in self.points.iter().map(|&point| point as usize * self.dims) {
+            means
+                .extend((first..first + self.dims).map(|value| (a[value] + b[value]) * T::of(0.5)));
+        }
+        means
+    }
+}
