@@ -16,6 +16,9 @@ pub mod solvers;
 
 pub mod synthetic;
 
+#[cfg(feature = "io")]
+pub mod io;
+
 pub use error::{Error, Result};
 pub use observations::{Gap, Observations};
 pub use scalar::Scalar;

@@ -44,5 +44,5 @@ macro_rules! scalar {
 scalar!(f32, f64);
 
 mod sealed {
-    pub trait Sealed {}
+    pub trait Sealed: bytemuck::Pod {}
 }
