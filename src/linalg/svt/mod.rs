@@ -4,13 +4,13 @@ mod factor;
 mod projection;
 
 use faer::reborrow::{Reborrow, ReborrowMut};
-use faer::{MatMut, MatRef, Scale};
+use faer::{Mat, MatMut, MatRef, Scale};
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
 use factor::spectrum_by_svd;
 pub(crate) use factor::{cast, spectrum_by_gram};
-use projection::Projection;
+use projection::{Projection, multiply_in_place, shrinker};
 
 use crate::error::{check_non_negative, check_positive};
 use crate::{Error, Result, Scalar};
@@ -60,22 +60,54 @@ pub struct Svt<T> {
     method: SvtMethod,
     tolerance: f64,
     random: Pcg64Mcg,
-    previous: Option<Projection<T>>,
+    previous: Previous<T>,
 }
 
-/// How far the iterative methods go.
-#[derive(Clone, Copy, PartialEq)]
-enum Effort {
-    Converge,
-    /// A step or two, for a caller that iterates anyway.
-    Track,
+/// What the last call left to start from.
+#[derive(Debug, Clone, Default)]
+enum Previous<T> {
+    #[default]
+    Nothing,
+    Subspace(Projection<T>),
+    /// More than half of the singular values were kept, so no subspace saves work.
+    HighRank,
+}
+
+/// The outcome of one thresholding.
+pub(crate) struct Shrunk {
+    /// The singular values that are still positive, largest first.
+    pub values: Vec<f64>,
+    /// False while a tracked subspace is still catching up with the rank.
+    pub settled: bool,
+}
+
+/// One matrix to threshold.
+#[derive(Clone, Copy)]
+struct Task {
+    /// Its Frobenius norm.
+    norm: f64,
+    threshold: f64,
+    /// Whether a step or two is enough, because the caller iterates anyway.
+    tracking: bool,
+}
+
+impl Task {
+    /// The share of the norm down to which singular values must be precise.
+    fn resolution(self) -> f64 {
+        self.threshold / self.norm * if self.tracking { 10.0 } else { 1.0 }
+    }
+
+    /// Whether squaring the singular values, even in `f64`, would lose some that matter.
+    fn is_too_fine_to_square(self) -> bool {
+        self.threshold < 1e-7 * self.norm
+    }
 }
 
 impl<T: Scalar> Svt<T> {
     /// A thresholder with nothing to start from.
     pub fn new(method: SvtMethod) -> Self {
         let tolerance = (T::epsilon().as_f64() * 100.0).max(1e-8);
-        Self { method, tolerance, random: Pcg64Mcg::seed_from_u64(0), previous: None }
+        Self { method, tolerance, random: Pcg64Mcg::seed_from_u64(0), previous: Previous::Nothing }
     }
 
     /// The residual at which the iterative methods stop, as a share of the matrix's Frobenius
@@ -114,82 +146,73 @@ impl<T: Scalar> Svt<T> {
             matrix *= Scale(T::of(unit.recip()));
         }
         let norm = matrix.rb().norm_l2().as_f64();
-        let outcome = self.shrink(matrix.rb_mut(), norm, threshold / unit, Effort::Converge);
+        let outcome = self
+            .shrink(matrix.rb_mut(), Task { norm, threshold: threshold / unit, tracking: false });
         if unit != 1.0 {
             matrix *= Scale(T::of(unit));
         }
-        outcome?;
-        let values = self.previous.iter().flat_map(|found| &found.values);
-        Ok(values.map(|value| value * unit - threshold).filter(|&value| value > 0.0).collect())
+        Ok(outcome?.values.iter().map(|value| value * unit).collect())
     }
 
     /// [`apply`](Self::apply) for a matrix of Frobenius norm `norm` that is near the previous one
-    /// and of moderate scale. The result becomes exact as the series settles. Returns false while
-    /// the rank is still catching up.
+    /// and of moderate scale. The result becomes exact as the series settles.
     pub(crate) fn track(
         &mut self,
         matrix: MatMut<'_, T>,
         norm: f64,
         threshold: f64,
-    ) -> Result<bool> {
-        self.shrink(matrix, norm, threshold, Effort::Track)
+    ) -> Result<Shrunk> {
+        self.shrink(matrix, Task { norm, threshold, tracking: true })
     }
 
-    pub(crate) fn rank(&self, t: f64) -> usize {
-        self.previous.as_ref().map_or(0, |p| p.rank(t))
-    }
-
-    fn shrink(
-        &mut self,
-        matrix: MatMut<'_, T>,
-        norm: f64,
-        threshold: f64,
-        effort: Effort,
-    ) -> Result<bool> {
+    fn shrink(&mut self, matrix: MatMut<'_, T>, task: Task) -> Result<Shrunk> {
         let wide = if matrix.nrows() > matrix.ncols() { matrix.transpose_mut() } else { matrix };
-        let found = match self.iterate(wide.rb(), norm, threshold, effort)? {
-            Some(found) => found,
-            None => self.factor(wide.rb(), norm, threshold)?,
+        let shrunk = |values: &[f64], settled| {
+            let values = values.iter().map(|value| value - task.threshold);
+            Shrunk { values: values.take_while(|&value| value > 0.0).collect(), settled }
         };
-        found.write_shrunk(wide, threshold);
-        Ok(self.previous.insert(found).spans(threshold))
+        let found = match self.iterate(wide.rb(), task)? {
+            Some(found) => found,
+            None => {
+                let (values, vectors) = self.factor(wide.rb(), task)?;
+                let width = with_spares(values.partition_point(|&value| value > task.threshold));
+                if 2 * width > wide.nrows() {
+                    multiply_in_place(shrinker(vectors.as_ref(), &values, task.threshold), wide);
+                    self.previous = Previous::HighRank;
+                    return Ok(shrunk(&values, true));
+                }
+                Projection::onto_singular(wide.rb(), vectors.subcols(0, width), &values[..width])
+            }
+        };
+        found.write_shrunk(wide, task.threshold);
+        let outcome = shrunk(&found.values, found.spans(task.threshold));
+        self.previous = Previous::Subspace(found);
+        Ok(outcome)
     }
 
     /// The direct methods.
-    fn factor(&self, wide: MatRef<'_, T>, norm: f64, threshold: f64) -> Result<Projection<T>> {
+    fn factor(&self, wide: MatRef<'_, T>, task: Task) -> Result<(Vec<f64>, Mat<f64>)> {
         let exact = match self.method {
             SvtMethod::Exact => true,
             SvtMethod::Gram => false,
-            _ => threshold < 1e-7 * norm && T::epsilon().as_f64() < 1e-10,
+            _ => task.is_too_fine_to_square() && size_of::<T>() == size_of::<f64>(),
         };
-        let (values, vectors) =
-            if exact { spectrum_by_svd(wide)? } else { spectrum_by_gram(wide, threshold / norm)? };
-        let rank = values.partition_point(|&value| value > threshold);
-        let width = with_spares(rank).min(wide.nrows());
-        Ok(Projection::onto_singular(wide, vectors.subcols(0, width), &values[..width]))
+        if exact { spectrum_by_svd(wide) } else { spectrum_by_gram(wide, task.resolution()) }
     }
 
     /// The iterative methods. `None` leaves the job to a direct one.
-    fn iterate(
-        &mut self,
-        wide: MatRef<'_, T>,
-        norm: f64,
-        threshold: f64,
-        effort: Effort,
-    ) -> Result<Option<Projection<T>>> {
-        let fitting = self.previous.take().filter(|previous| previous.fits(wide));
-        let least_steps = if fitting.is_some() { 1 } else { 3 };
-        let mut found = fitting.unwrap_or_else(|| Projection::empty(wide));
-        let krylov = match self.method {
-            SvtMethod::Exact | SvtMethod::Gram => return Ok(None),
-            SvtMethod::Automatic => effort == Effort::Converge,
-            method => method == SvtMethod::Lanczos,
+    fn iterate(&mut self, wide: MatRef<'_, T>, task: Task) -> Result<Option<Projection<T>>> {
+        let automatic = self.method == SvtMethod::Automatic;
+        let (mut found, least_steps) = match std::mem::take(&mut self.previous) {
+            _ if matches!(self.method, SvtMethod::Exact | SvtMethod::Gram) => return Ok(None),
+            _ if automatic && task.is_too_fine_to_square() => return Ok(None),
+            Previous::HighRank if automatic => return Ok(None),
+            Previous::Subspace(previous) if previous.fits(wide) => (previous, 1),
+            _ => (Projection::empty(wide), 3),
         };
-        let mut budget = match self.method {
-            SvtMethod::Automatic if threshold < 1e-7 * norm => 0.0,
-            SvtMethod::Automatic => 0.7 * direct_cost(wide),
-            _ => f64::INFINITY,
-        };
+        let krylov = self.method == SvtMethod::Lanczos || (automatic && !task.tracking);
+        let mut budget = if automatic { 0.7 * direct_cost(wide) } else { f64::INFINITY };
+        let threshold = task.threshold;
         for step in 0..MAX_STEPS {
             let rank = found.rank(threshold);
             let wanted = if found.spans(threshold) { rank } else { rank + rank / 2 };
@@ -199,8 +222,9 @@ impl<T: Scalar> Svt<T> {
                 break;
             }
             let images = found.images(wide, width);
-            let converged = || found.error(images.as_ref(), threshold) <= self.tolerance * norm;
-            if effort == Effort::Converge && step >= least_steps && converged() {
+            let converged =
+                || found.error(images.as_ref(), threshold) <= self.tolerance * task.norm;
+            if !task.tracking && step >= least_steps && converged() {
                 return Ok(Some(found));
             }
             let room = wide.nrows().min(KRYLOV_BLOCKS * width);
@@ -210,11 +234,10 @@ impl<T: Scalar> Svt<T> {
                 kept,
                 images,
                 width,
-                threshold / norm,
+                task.resolution(),
                 &mut self.random,
             )?;
-            let enough = step + usize::from(found.spans(threshold)) >= least_steps;
-            if effort == Effort::Track && enough {
+            if task.tracking && step + usize::from(found.spans(threshold)) >= least_steps {
                 return Ok(Some(found));
             }
         }

@@ -1,7 +1,9 @@
 //! A matrix seen through a few orthonormal directions: the state of every thresholding method.
 
-use faer::{Mat, MatMut, MatRef};
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, MatMut, MatRef, Par};
 use rand::Rng;
+use rayon::prelude::*;
 
 use super::factor::{cast, orthonormalise, spectrum_by_gram};
 use crate::linalg::dense::multiply;
@@ -106,16 +108,35 @@ impl<T: Scalar> Projection<T> {
         self.values[..checked].iter().enumerate().map(error_of).sum::<f64>().sqrt()
     }
 
-    /// Writes Q·W·max(1 − t/Σ, 0)·Wᵀ·B.
+    /// Writes the thresholded matrix, Q·W·max(1 − t/Σ, 0)·Wᵀ·B.
     pub fn write_shrunk(&self, out: MatMut<'_, T>, threshold: f64) {
-        let kept = self.rotation.subcols(0, self.rank(threshold));
-        let mut left = product(self.basis.as_ref(), kept);
-        for (mut column, value) in left.col_iter_mut().zip(&self.values) {
-            column *= 1.0 - threshold / value;
-        }
-        let left = cast::<f64, T>(product(left.as_ref(), kept.transpose()).as_ref());
+        let shrinker = shrinker(self.rotation.as_ref(), &self.values, threshold);
+        let left = cast::<f64, T>(product(self.basis.as_ref(), shrinker.as_ref()).as_ref());
         multiply(out, left.as_ref(), self.coefficients.as_ref());
     }
+}
+
+/// U·max(1 − t/Σ, 0)·Uᵀ, which thresholds a matrix with the left singular vectors U.
+pub(super) fn shrinker(vectors: MatRef<'_, f64>, values: &[f64], threshold: f64) -> Mat<f64> {
+    let kept = vectors.subcols(0, values.partition_point(|&value| value > threshold));
+    let mut scaled = kept.to_owned();
+    for (mut column, value) in scaled.col_iter_mut().zip(values) {
+        column *= 1.0 - threshold / value;
+    }
+    product(scaled.as_ref(), kept.transpose())
+}
+
+/// `wide = square · wide`, a few columns at a time.
+pub(super) fn multiply_in_place<T: Scalar>(square: Mat<f64>, wide: MatMut<'_, T>) {
+    let square = cast::<f64, T>(square.as_ref());
+    let width = wide.ncols().div_ceil(2 * rayon::current_num_threads()).clamp(64, 1024);
+    wide.par_col_chunks_mut(width).for_each(|chunk| {
+        // The copy keeps the layout of the original, which may be a transpose.
+        let across = chunk.row_stride() != 1;
+        let copy = if across { chunk.as_ref().transpose() } else { chunk.as_ref() }.to_owned();
+        let copy = if across { copy.transpose() } else { copy.as_ref() };
+        matmul(chunk, Accum::Replace, &square, copy, T::one(), Par::Seq);
+    });
 }
 
 fn product<T: Scalar>(left: MatRef<'_, T>, right: MatRef<'_, T>) -> Mat<T> {

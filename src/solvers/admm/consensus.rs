@@ -1,8 +1,13 @@
 //! dCoPC's V-step: the last frame of a cluster and the first of the next are drawn to their mean.
 
+use std::ops::Range;
+
+use rayon::prelude::*;
+
 use super::block::Block;
 use super::exchange::Exchange;
 use crate::Scalar;
+use crate::sequence::with_dims;
 
 /// The first and the last frame of a block.
 const ENDS: [usize; 2] = [0, 1];
@@ -10,13 +15,15 @@ const ENDS: [usize; 2] = [0, 1];
 /// Sets the ties of `blocks`, which lie within `own` among frames of `width` values.
 pub(super) fn tie<T: Scalar>(
     blocks: &mut [Block<T>],
-    own: &std::ops::Range<usize>,
+    own: &Range<usize>,
     width: usize,
     exchange: &impl Exchange,
 ) {
     let nothing = vec![T::nan(); width];
-    let clouds: Vec<[Vec<T>; 2]> =
-        blocks.iter().map(|block| ENDS.map(|end| block.end_cloud(end, nothing.clone()))).collect();
+    let clouds: Vec<[Vec<T>; 2]> = blocks
+        .par_iter()
+        .map(|block| ENDS.map(|end| block.end_cloud(end, nothing.clone())))
+        .collect();
     // A cluster in which nothing was seen has no block.
     let spans: Vec<_> = blocks.iter().map(|block| block.span.clone()).collect();
     let first =
@@ -26,7 +33,7 @@ pub(super) fn tie<T: Scalar>(
         .filter(|span| span.end == own.end)
         .map_or(&nothing, |_| &clouds[spans.len() - 1][1]);
     let [before, after] = exchange.swap([first, last]);
-    for (place, block) in blocks.iter_mut().enumerate() {
+    blocks.par_iter_mut().enumerate().for_each(|(place, block)| {
         let span = &spans[place];
         let previous = match place.checked_sub(1) {
             Some(previous) if spans[previous].end == span.start => &clouds[previous][1],
@@ -40,7 +47,7 @@ pub(super) fn tie<T: Scalar>(
         };
         block.ties =
             ENDS.map(|end| block.mean_by_column(&clouds[place][end], [previous, next][end]));
-    }
+    });
 }
 
 impl<T: Scalar> Block<T> {
@@ -48,22 +55,24 @@ impl<T: Scalar> Block<T> {
     fn end_cloud(&self, end: usize, mut cloud: Vec<T>) -> Vec<T> {
         let row = [0, self.frames.len() - 1][end];
         if self.frames[row] == [self.span.start, self.span.end - 1][end] {
-            for (column, &point) in self.points.iter().enumerate() {
-                for axis in 0..self.dims {
-                    cloud[point as usize * self.dims + axis] =
-                        self.estimate.column(column)[row * self.dims + axis];
+            with_dims!(self.dims, D => {
+                let cloud = cloud.as_chunks_mut::<D>().0;
+                for (track, &point) in self.estimate.values().chunks(self.estimate.stride()).zip(&self.points) {
+                    cloud[point as usize] = track.as_chunks::<D>().0[row];
                 }
-            }
+            });
         }
         cloud
     }
 
     fn mean_by_column(&self, a: &[T], b: &[T]) -> Vec<T> {
-        let mut means = Vec::with_capacity(self.points.len() * self.dims);
-        for first in self.points.iter().map(|&point| point as usize * self.dims) {
-            means
-                .extend((first..first + self.dims).map(|value| (a[value] + b[value]) * T::of(0.5)));
-        }
-        means
+        with_dims!(self.dims, D => {
+            let [a, b] = [a, b].map(|cloud| cloud.as_chunks::<D>().0);
+            let mean = |&point: &u32| -> [T; D] {
+                let (a, b) = (a[point as usize], b[point as usize]);
+                std::array::from_fn(|axis| (a[axis] + b[axis]) * T::of(0.5))
+            };
+            Vec::from_iter(self.points.iter().map(mean)).into_flattened()
+        })
     }
 }

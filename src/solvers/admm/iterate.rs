@@ -8,14 +8,15 @@ use super::block::Block;
 use super::bridge::bridge;
 use super::exchange::Exchange;
 use super::layout::Share;
+use super::measures::Measures;
 use super::pilot::Noise;
+use super::schedule::{Residuals, Step};
 use super::shrink::LowRank;
-use super::update::total;
 use super::weights::Weights;
-use super::{Model, consensus, knob};
+use super::{Model, consensus};
 use crate::solvers::Status;
 use crate::solvers::tracks::Units;
-use crate::{Error, Observations, Result, Scalar, Sequence};
+use crate::{Observations, Result, Scalar, Sequence};
 
 /// Takes an iteration's residual. `Some` means stop, and says why.
 pub(super) type Record<'a> = &'a mut dyn FnMut(f64) -> Option<Status>;
@@ -27,7 +28,7 @@ pub(super) struct Job<'a, T> {
     pub share: &'a Share,
     pub guess: Option<&'a Sequence<T>>,
     pub noise: Noise,
-    pub tolerance: f64,
+    pub tolerance: Option<f64>,
     pub max_iterations: usize,
     pub seed: u64,
 }
@@ -37,23 +38,6 @@ pub(super) struct Fit<T> {
     pub estimate: Sequence<T>,
     pub status: Status,
     pub settings: Vec<(&'static str, f64)>,
-}
-
-/// The parameters of one iteration.
-pub(super) struct Step {
-    /// ρ.
-    pub penalty: f64,
-    /// τ / ρ.
-    pub threshold: f64,
-    /// The previous ρ over this one, which the stored Z/ρ has yet to be multiplied by.
-    pub rescale: f64,
-    /// α.
-    pub relaxation: f64,
-    /// ξ.
-    pub boundary_weight: f64,
-    pub centre: bool,
-    pub inner_tolerance: f64,
-    pub inner_iterations: usize,
 }
 
 /// Work spaces, of which there are only as many as tasks that run at once.
@@ -76,7 +60,10 @@ impl<T: Scalar> Job<'_, T> {
         let own_clusters = clusters.within(&self.share.own).into_par_iter();
         let mut blocks: Vec<_> =
             own_clusters.filter_map(|cluster| Block::new(self, cluster, units)).collect();
-        let weights = Weights::derive(self, &blocks, units.scale, exchange);
+        let mut noise = [self.noise.absolute_sum, self.noise.count];
+        exchange.sum(&mut noise);
+        let measures = Measures::of(&blocks, self.model.laplacian, exchange);
+        let weights = Weights::derive(self, &measures, units.scale, noise[0] / noise[1].max(1.0));
         blocks.par_iter_mut().for_each(|block| block.weigh(&weights, self.model));
         let status = self.iterate(&mut blocks, &weights, exchange, record)?;
 
@@ -105,8 +92,9 @@ impl<T: Scalar> Job<'_, T> {
         let shape = self.observed.shape();
         let tied = weights.boundary > 0.0 && self.model.clusters(self.share.total).count > 1;
         let (matrices, bands) = (Pool::<LowRank<T>>::default(), Pool::default());
-        let (mut step, siblings) = (self.first_step(weights), blocks.len());
-        for iteration in 0..self.max_iterations {
+        let (mut step, siblings) =
+            (Step::first(self.model, weights, self.guess.is_some()), blocks.len());
+        for _ in 0..self.max_iterations {
             if tied {
                 consensus::tie(
                     blocks,
@@ -117,69 +105,26 @@ impl<T: Scalar> Job<'_, T> {
             }
             let advance = |block: &mut Block<T>| {
                 matrices.with(|x| {
-                    Ok((block.shrink(&step, x)?, block.update(x, &step, &bands, siblings)?))
+                    let shrunk = block.shrink(&step, x)?;
+                    let [gap, change, dual] = block.update(x, &step, &bands, siblings)?;
+                    let rank = shrunk.values.len() as f64;
+                    let freedom =
+                        rank * ((block.known.rows() + block.known.columns()) as f64 - rank);
+                    Ok([gap, change, dual, freedom, f64::from(!shrunk.settled)])
                 })
             };
-            let outcome: Result<(Vec<bool>, Vec<_>)> = blocks.par_iter_mut().map(advance).collect();
-            let (settled, squares) = outcome.clone().unwrap_or_default();
-            let [gap, change] = total(&squares);
-            let mut sums =
-                [gap, change, f64::from(settled.contains(&false)), f64::from(outcome.is_err())];
-            exchange.sum(&mut sums);
-            let [gap, change, unsettled, failures] = sums;
-            if failures > 0.0 {
-                exchange.agree(outcome)?;
-            }
-            if !(gap + change).is_finite() {
-                return Err(Error::Numerical("ADMM: a weight is too large or too small"));
-            }
-            // Without the rank term X only lags behind Y.
-            let (gap, change) = (if weights.rank > 0.0 { gap.sqrt() } else { 0.0 }, change.sqrt());
-            let residual = gap.max(change) / weights.motion;
-            if knob("V", 0.0) > 1.0 {
-                eprintln!(
-                    "{iteration} thr {:.2e} gap {:.2e} change {:.2e} rank {} {unsettled}",
-                    step.threshold / weights.noise_edge,
-                    gap / weights.motion,
-                    change / weights.motion,
-                    blocks[0].svt.rank(step.threshold)
-                );
-            }
-            let stop = agree_to_stop(record(residual), exchange);
-            if residual <= self.tolerance && unsettled == 0.0 {
+            let residuals =
+                Residuals::gather(blocks.par_iter_mut().map(advance).collect(), weights, exchange)?;
+            let stop = agree_to_stop(record(residuals.relative()), exchange);
+            if residuals.meet(self.tolerance) {
                 return Ok(Status::Converged);
             }
             if let Some(status) = stop {
                 return Ok(status);
             }
-            step.rescale = 1.0;
-            if self.model.penalty.is_none() && weights.rank > 0.0 && iteration < 300 {
-                step.balance(gap, change, unsettled == 0.0);
-            }
+            step.balance(&residuals);
         }
         Ok(Status::IterationLimit)
-    }
-
-    fn first_step(&self, weights: &Weights) -> Step {
-        let has_rank = weights.rank > 0.0;
-        let threshold = weights.noise_edge
-            * if self.guess.is_some() { knob("WARM", 0.05) } else { knob("COLD", 1.0) };
-        let penalty = match self.model.penalty {
-            Some(penalty) => penalty,
-            None if has_rank => weights.rank / threshold,
-            // Just enough to keep the system regular.
-            None => (1e-9 * (weights.graph + weights.frame)).max(1e-20),
-        };
-        Step {
-            penalty,
-            threshold: weights.rank / penalty,
-            rescale: 1.0,
-            relaxation: if has_rank { self.model.relaxation } else { 1.0 },
-            boundary_weight: weights.boundary,
-            centre: has_rank && !self.model.literal,
-            inner_tolerance: if has_rank { knob("CGT", 0.3) } else { knob("LCGT", 0.1) },
-            inner_iterations: if has_rank { 20 } else { 200 },
-        }
     }
 
     fn assemble(
@@ -213,21 +158,6 @@ impl<T: Scalar> Block<T> {
         if let Some(graph) = &self.frame_graph {
             self.roughness.set_rows(weights.frame, &graph.laplacian(model.laplacian), self.dims);
         }
-    }
-}
-
-impl Step {
-    /// Residual balancing. A gap between X and Y that outweighs the change of Y calls for a lower
-    /// threshold, unless the thresholding has yet to catch up with the last one.
-    fn balance(&mut self, gap: f64, change: f64, settled: bool) {
-        let fall = knob("FALL", 0.7);
-        if gap > knob("DOWN", 0.7) * change && settled {
-            self.rescale = fall;
-        } else if change > knob("UP", 5.0) * gap {
-            self.rescale = fall.recip();
-        }
-        self.penalty /= self.rescale;
-        self.threshold *= self.rescale;
     }
 }
 

@@ -9,8 +9,10 @@ mod consensus;
 pub(crate) mod exchange;
 mod iterate;
 pub(crate) mod layout;
+mod measures;
 mod model;
 mod pilot;
+mod schedule;
 mod shrink;
 mod update;
 mod weights;
@@ -27,12 +29,7 @@ use super::{Monitor, Run, Solution};
 use crate::graph::Graph;
 use crate::{Observations, Result, Scalar};
 
-const TOLERANCE: f64 = 3e-4;
 const MAX_ITERATIONS: usize = 500;
-
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(format!("PF_{name}")).map_or(default, |v| v.parse().unwrap())
-}
 
 impl Model {
     /// Solves a whole sequence in this process.
@@ -61,7 +58,7 @@ impl Model {
             share,
             guess: monitor.warm_start().or(pilot.guess.as_ref()),
             noise: pilot.noise,
-            tolerance: monitor.tolerance(knob("TOL", TOLERANCE)),
+            tolerance: monitor.run.tolerance,
             max_iterations: monitor.max_iterations(MAX_ITERATIONS),
             seed: monitor.run.seed,
         };

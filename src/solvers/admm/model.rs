@@ -160,7 +160,7 @@ impl Model {
             factors: [1.0; 4],
             literal: false,
             penalty: None,
-            relaxation: super::knob("ALPHA", 1.6),
+            relaxation: 1.6,
             svt: SvtMethod::Automatic,
             graph: None,
             cluster_graphs: BTreeMap::new(),

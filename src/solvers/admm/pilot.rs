@@ -8,13 +8,13 @@ use rayon::prelude::*;
 use super::exchange::Alone;
 use super::iterate::{Job, Record};
 use super::layout::{Share, Window};
-use super::{Model, Weight, knob};
+use super::{Model, Weight};
 use crate::graph::Graph;
 use crate::solvers::Monitor;
 use crate::{Error, Observations, Result, Scalar, Sequence, Shape};
 
 /// Neighbours are right long before positions are.
-const TOLERANCE: f64 = 2e-3;
+const TOLERANCE: f64 = 1e-2;
 const MAX_ITERATIONS: usize = 60;
 /// One sighting in this many is held out to measure the noise.
 const HELD_OUT: u64 = 32;
@@ -161,7 +161,7 @@ impl<T: Scalar> Survey<'_, T> {
             share: &Share::whole(frames.len()),
             guess: guess.as_ref(),
             noise: Noise::default(),
-            tolerance: knob("PTOL", TOLERANCE),
+            tolerance: Some(TOLERANCE),
             max_iterations: MAX_ITERATIONS,
             seed: self.seed,
         };

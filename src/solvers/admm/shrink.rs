@@ -3,9 +3,10 @@
 use rayon::prelude::*;
 
 use super::block::Block;
-use super::iterate::Step;
+use super::schedule::Step;
 use crate::linalg::panel::Panel;
 use crate::linalg::simd::{sum_pairs, vectorised};
+use crate::linalg::svt::Shrunk;
 use crate::{Result, Scalar};
 
 /// Values that one task handles.
@@ -20,8 +21,8 @@ pub(super) struct LowRank<T> {
 
 impl<T: Scalar> Block<T> {
     /// Writes X. Unless the model is literal, each frame's centroid is left out of the nuclear
-    /// norm. Returns false while the thresholding is still catching up with the rank.
-    pub fn shrink(&mut self, step: &Step, x: &mut LowRank<T>) -> Result<bool> {
+    /// norm.
+    pub fn shrink(&mut self, step: &Step, x: &mut LowRank<T>) -> Result<Shrunk> {
         let (stride, rescale) = (self.estimate.stride(), T::of(step.rescale));
         x.means = match step.centre {
             true => row_means(&self.estimate, Some((&self.dual, rescale))),
@@ -51,7 +52,7 @@ impl<T: Scalar> Block<T> {
             });
         let norm = squares.collect::<Vec<_>>().iter().sum::<f64>().sqrt();
         if step.threshold == 0.0 || norm == 0.0 {
-            return Ok(true);
+            return Ok(Shrunk { values: Vec::new(), settled: true });
         }
         self.svt.track(x.centred.as_mut(), norm, step.threshold)
     }

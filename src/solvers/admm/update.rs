@@ -10,7 +10,9 @@ use faer::ColMut;
 use rayon::prelude::*;
 
 use super::block::Block;
-use super::iterate::{Pool, Step};
+use super::iterate::Pool;
+use super::measures::total;
+use super::schedule::Step;
 use super::shrink::{CHUNK, LowRank};
 use crate::linalg::ConjugateGradient;
 use crate::linalg::panel::Panel;
@@ -23,12 +25,8 @@ const BAND: usize = 3 * LANES;
 /// Values that a band holds at least, when there are few columns.
 const BAND_VALUES: usize = 1 << 15;
 
-/// ‖X − Y‖² after the step, and ‖δ‖².
-pub(super) type Squares = [f64; 2];
-
-pub(super) fn total(parts: &[Squares]) -> Squares {
-    [0, 1].map(|i| parts.iter().map(|part| part[i]).sum())
-}
+/// ‖X − Y‖², ‖δ‖² and ‖Z/ρ‖², after the step.
+pub(super) type Squares = [f64; 3];
 
 /// The work space of one band of rows. A band is small enough to stay in cache while conjugate
 /// gradients pass over it.
@@ -84,13 +82,13 @@ impl<T: Scalar> Rule<T> {
         [centred, means, given]: [&[T]; 3],
         y: &mut [T],
         dual: &mut [T],
-        sums: &mut [[T; LANES]; 2],
+        sums: &mut [[T; LANES]; 3],
         delta: impl Fn(T, T, T) -> T,
     ) {
         let [centred, means, given] =
             [centred, means, given].map(|values| values.as_chunks::<LANES>().0);
         let state = y.as_chunks_mut::<LANES>().0.iter_mut().zip(dual.as_chunks_mut::<LANES>().0);
-        let [mut gaps, mut steps] = *sums;
+        let [mut gaps, mut steps, mut duals] = *sums;
         for (((y, dual), &given), (&centred, &means)) in
             state.zip(given).zip(centred.iter().zip(means))
         {
@@ -103,10 +101,11 @@ impl<T: Scalar> Rule<T> {
                 next_dual[lane] = pull - delta;
                 gaps[lane] += (x - next[lane]) * (x - next[lane]);
                 steps[lane] += delta * delta;
+                duals[lane] += next_dual[lane] * next_dual[lane];
             }
             (*y, *dual) = (next, next_dual);
         }
-        *sums = [gaps, steps];
+        *sums = [gaps, steps, duals];
     }
 }
 
@@ -153,7 +152,7 @@ impl<T: Scalar> Inputs<'_, T> {
             .par_chunks_mut(width * stride)
             .zip(dual.values_mut().par_chunks_mut(width * stride));
         let squares = chunks.enumerate().map(|(chunk, (y, dual))| {
-            let mut sums = [[T::zero(); LANES]; 2];
+            let mut sums = [[T::zero(); LANES]; 3];
             vectorised(
                 #[inline(always)]
                 || {
@@ -237,15 +236,12 @@ impl<T: Scalar> Inputs<'_, T> {
         let mut apply = |v: &[T], out: &mut [T]| {
             self.roughness.apply((v, height), diagonal, between, out, parallel)
         };
-        let outcome = space.solver.descend(&mut apply, inverse, residual, delta, parallel)?;
-        if rows.start == 0 && super::knob("V", 0.0) > 2.0 {
-            eprint!("cg{} ", outcome.iterations);
-        }
+        space.solver.descend(&mut apply, inverse, residual, delta, parallel)?;
 
         let state = y.par_col_chunks_mut(width).zip(dual.par_col_chunks_mut(width));
         let squares = state.zip(delta.par_chunks(size)).enumerate().with_min_len(grain).map(
             |(chunk, ((y, dual), delta))| {
-                let mut sums = [[T::zero(); LANES]; 2];
+                let mut sums = [[T::zero(); LANES]; 3];
                 vectorised(
                     #[inline(always)]
                     || {

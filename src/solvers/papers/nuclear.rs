@@ -14,8 +14,9 @@ use crate::solvers::admm::{Model, Weight};
 ///
 /// by ADMM. Each frame's centroid is left out of the nuclear norm ‖X‖\*, so that the result follows
 /// translations. An empty or nearly empty frame is interpolated from the filled frames around it.
-/// It stops when both residuals are below the [tolerance](crate::Run::tolerance), 3·10⁻⁴ of the
-/// motion, or after 500 iterations.
+/// It stops when both residuals are below the [tolerance](crate::Run::tolerance) times the
+/// motion, or after 500 iterations. The default is 10⁻⁴, or 2·10⁻³ once the rank is too high for the
+/// observations to determine the matrix.
 ///
 /// From Vlachos, Lalos, Spathis-Papadiotis and Moustakas, *Distributed consolidation of
 /// highly-incomplete dynamic point clouds based on rank minimization*.

@@ -78,7 +78,7 @@ impl<T: Scalar> Solver<T> for SvtIteration {
             let copies = x.par_columns_mut().enumerate();
             copies.for_each(|(column, x)| x.copy_from_slice(dual.column(column)));
             // The singular values of Y stay near the threshold, which thus stands for its size.
-            let settled = svt.track(x.as_mut(), threshold, threshold)?;
+            let settled = svt.track(x.as_mut(), threshold, threshold)?.settled;
             let residual = ascend(&known, self.step, &mut dual, &x) / size;
             if residual.is_nan() || residual > 1e3 {
                 return Err(Error::Numerical("the SVT iteration: the step δ is too large"));

@@ -1,0 +1,146 @@
+//! The measurements of the input that the default weights are derived from.
+
+use rayon::prelude::*;
+use sprs::CsMat;
+
+use super::block::Block;
+use super::exchange::Exchange;
+use super::shrink::row_means;
+use crate::Scalar;
+use crate::graph::{Graph, Laplacian};
+use crate::linalg::simd::{sum_pairs, vectorised};
+use crate::sequence::with_dims;
+
+/// Averages over the blocks of all processes. Lengths are root-mean-square values of one
+/// coordinate.
+pub(super) struct Measures {
+    /// The size of a block.
+    pub rows: f64,
+    pub columns: f64,
+    /// The entries of all blocks, and how many of them are known.
+    pub entries: f64,
+    pub seen: f64,
+    /// The distance from the frame's centroid.
+    pub spread: f64,
+    /// The part of that which varies in time.
+    pub motion: f64,
+    /// The distance between neighbours, if any were seen together.
+    pub spacing: Option<f64>,
+    /// The size of Lr·M, if it is known anywhere.
+    pub bend: Option<f64>,
+    /// The mean diagonal entry of LᵀL for the points and for the frames.
+    pub stiffness: [f64; 2],
+}
+
+impl Measures {
+    pub fn of<T: Scalar>(blocks: &[Block<T>], kind: Laplacian, exchange: &impl Exchange) -> Self {
+        let of_block = |block: &Block<T>| {
+            let laplacians = [&block.graph, &block.frame_graph]
+                .map(|graph| graph.as_ref().map(|graph| graph.laplacian(kind)));
+            let [points, frames] =
+                laplacians.each_ref().map(|laplacian| laplacian.as_ref().map_or(0.0, stiffness));
+            let sizes =
+                [1.0, block.known.rows() as f64, block.known.columns() as f64, points, frames];
+            (sizes, column_sums(block, laplacians[1].as_ref()))
+        };
+        let (sizes, sums): (Vec<_>, Vec<_>) = blocks.par_iter().map(of_block).unzip();
+        let (mut sizes, mut sums) = (total(&sizes), total(&sums));
+        exchange.sum(&mut sizes);
+        exchange.sum(&mut sums);
+        let [_, rows, columns, points, frames] = sizes.map(|size| size / sizes[0]);
+        let [entries, seen, spread, motion, lengths, edges, bends, bent] = sums;
+        Self {
+            rows,
+            columns,
+            entries,
+            seen,
+            spread: (spread / entries).sqrt(),
+            motion: (motion / entries).sqrt(),
+            spacing: (edges > 0.0).then(|| lengths / edges),
+            bend: (bent > 0.0).then(|| (bends / bent).sqrt()),
+            stiffness: [points, frames],
+        }
+    }
+}
+
+/// Sums in order, so that the result does not depend on the threads.
+pub(super) fn total<const N: usize>(parts: &[[f64; N]]) -> [f64; N] {
+    std::array::from_fn(|i| parts.iter().map(|part| part[i]).sum())
+}
+
+fn stiffness(laplacian: &CsMat<f64>) -> f64 {
+    laplacian.data().iter().map(|entry| entry * entry).sum::<f64>() / laplacian.rows() as f64
+}
+
+fn column_sums<T: Scalar>(block: &Block<T>, frames: Option<&CsMat<f64>>) -> [f64; 8] {
+    let (rows, means) = (block.known.rows(), row_means(&block.estimate, None));
+    let of_column = |column: usize| {
+        let (known, track) =
+            (&block.known.column(column)[..rows], &block.estimate.column(column)[..rows]);
+        let seen = known.iter().map(|value| usize::from(!value.is_nan())).sum::<usize>();
+        let [spread, motion] = with_dims!(block.dims, D => energies::<T, D>(track, &means));
+        let [lengths, edges] =
+            block.graph.as_ref().map_or([0.0; 2], |graph| edge_lengths(block, graph, column));
+        let [bends, bent] =
+            frames.map_or([0.0; 2], |laplacian| bends(laplacian, known, block.dims));
+        [rows as f64, seen as f64, spread, motion, lengths, edges, bends, bent]
+    };
+    total(&(0..block.known.columns()).into_par_iter().map(of_column).collect::<Vec<_>>())
+}
+
+/// A trajectory's squared distance from the frames' centroids, and its variance about them.
+fn energies<T: Scalar, const D: usize>(track: &[T], means: &[T]) -> [f64; 2] {
+    let (mut sums, mut squares) = ([0.0; D], [0.0; D]);
+    for (position, mean) in track.as_chunks::<D>().0.iter().zip(means.as_chunks::<D>().0) {
+        for axis in 0..D {
+            let offset = (position[axis] - mean[axis]).as_f64();
+            sums[axis] += offset;
+            squares[axis] += offset * offset;
+        }
+    }
+    let spread: f64 = squares.iter().sum();
+    let still = sums.iter().map(|sum| sum * sum).sum::<f64>() / (track.len() / D) as f64;
+    [spread, (spread - still).max(0.0)]
+}
+
+/// Over the edges from `column` to later columns whose ends were ever seen together: the sum of
+/// their root-mean-square lengths in one coordinate, and their number.
+fn edge_lengths<T: Scalar>(block: &Block<T>, graph: &Graph, column: usize) -> [f64; 2] {
+    let (own, padding) = (block.known.column(column), block.known.stride() - block.known.rows());
+    let mut sums = [0.0; 2];
+    vectorised(
+        #[inline(always)]
+        || {
+            for &other in graph.neighbours(column).iter().filter(|&&other| other > column) {
+                let other = block.known.column(other);
+                let if_both = |gap: T, term: T| if gap.is_nan() { T::zero() } else { term };
+                let squares = sum_pairs(own, other, |a, b| if_both(a - b, (a - b) * (a - b)));
+                let count = sum_pairs(own, other, |a, b| if_both(a - b, T::one())).as_f64()
+                    - padding as f64;
+                if count > 0.0 {
+                    sums = [sums[0] + (squares.as_f64() / count).sqrt(), sums[1] + 1.0];
+                }
+            }
+        },
+    );
+    sums
+}
+
+/// The sum of the squares of those entries of (L ⊗ I)·known that are known, and their number.
+fn bends<T: Scalar>(laplacian: &CsMat<f64>, known: &[T], dims: usize) -> [f64; 2] {
+    let mut sums = [0.0; 2];
+    for (frame, row) in laplacian.outer_iterator().enumerate() {
+        if row.nnz() < 2 || known[frame * dims].is_nan() {
+            continue;
+        }
+        let along = |axis: usize| {
+            row.iter()
+                .map(|(frame, weight)| weight * known[frame * dims + axis].as_f64())
+                .sum::<f64>()
+        };
+        for bend in (0..dims).map(along).take_while(|bend| !bend.is_nan()) {
+            sums = [sums[0] + bend * bend, sums[1] + 1.0];
+        }
+    }
+    sums
+}

@@ -1,0 +1,152 @@
+//! When to stop, and how the penalty ρ moves until then.
+
+use super::Model;
+use super::exchange::Exchange;
+use super::weights::Weights;
+use crate::{Error, Result};
+
+/// The default tolerance while the observations could determine a matrix of the present rank, so
+/// that exact recovery is in sight.
+const TIGHT: f64 = 1e-4;
+/// The default tolerance otherwise. The error of the model is then many times larger.
+const LOOSE: f64 = 2e-3;
+/// The factor by which the threshold falls.
+const FALL: f64 = 0.7;
+/// Changes of ρ after which it stays fixed, as ADMM's proof of convergence requires.
+const MAX_CHANGES: usize = 100;
+
+/// The parameters of one iteration.
+pub(super) struct Step {
+    /// ρ.
+    pub penalty: f64,
+    /// τ / ρ.
+    pub threshold: f64,
+    /// The previous ρ over this one, which the stored Z/ρ has yet to be multiplied by.
+    pub rescale: f64,
+    /// α.
+    pub relaxation: f64,
+    /// ξ.
+    pub boundary_weight: f64,
+    pub centre: bool,
+    pub inner_tolerance: f64,
+    pub inner_iterations: usize,
+    changes_left: usize,
+}
+
+impl Step {
+    /// A cold start thresholds away the errors of the first guess. A warm start keeps more.
+    pub fn first(model: &Model, weights: &Weights, warm: bool) -> Self {
+        let has_rank = weights.rank > 0.0;
+        let threshold = weights.noise_edge * if warm { 0.2 } else { 1.0 };
+        let penalty = match model.penalty {
+            Some(penalty) => penalty,
+            None if has_rank => weights.rank / threshold,
+            // Just enough to keep the system regular.
+            None => (1e-9 * (weights.graph + weights.frame)).max(1e-20),
+        };
+        Self {
+            penalty,
+            threshold: weights.rank / penalty,
+            rescale: 1.0,
+            relaxation: if has_rank { model.relaxation } else { 1.0 },
+            boundary_weight: weights.boundary,
+            centre: has_rank && !model.literal,
+            inner_tolerance: if has_rank { 0.3 } else { 0.1 },
+            inner_iterations: if has_rank { 20 } else { 200 },
+            changes_left: if has_rank && model.penalty.is_none() { MAX_CHANGES } else { 0 },
+        }
+    }
+
+    /// Residual balancing. The threshold falls only once the dual has caught up with it: any
+    /// sooner, and the steps shrink with the threshold until Y freezes short of the minimum.
+    pub fn balance(&mut self, residuals: &Residuals) {
+        let Residuals { gap, change, .. } = *residuals;
+        self.rescale = if self.changes_left == 0 {
+            1.0
+        } else if gap > 0.4 * change && residuals.dual_is_steady() {
+            FALL
+        } else if change > 5.0 * gap {
+            FALL.recip()
+        } else {
+            1.0
+        };
+        self.changes_left -= usize::from(self.rescale != 1.0);
+        self.penalty /= self.rescale;
+        self.threshold *= self.rescale;
+    }
+}
+
+/// The state of the whole problem after an iteration. Norms are relative to the motion.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Residuals {
+    /// ‖X − Y‖, the primal residual.
+    gap: f64,
+    /// The step of Y, which is the dual residual over ρ.
+    change: f64,
+    /// The largest step that counts as steady: a share of ‖Z/ρ‖.
+    steady_change: f64,
+    /// The degrees of freedom at the present rank, over the number of observations.
+    freedom: f64,
+    /// Whether every thresholding has caught up with its rank.
+    settled: bool,
+}
+
+impl Residuals {
+    /// Sums, over the blocks of all processes, the squares of the three norms, the degrees of
+    /// freedom, and the number of thresholdings that are not settled.
+    pub fn gather(
+        blocks: Result<Vec<[f64; 5]>>,
+        weights: &Weights,
+        exchange: &impl Exchange,
+    ) -> Result<Self> {
+        let mut sums = [0.0, 0.0, 0.0, 0.0, 0.0, f64::from(blocks.is_err())];
+        for block in blocks.iter().flatten() {
+            sums.iter_mut().zip(block).for_each(|(sum, term)| *sum += term);
+        }
+        exchange.sum(&mut sums);
+        let [gap, change, dual, freedom, unsettled, failures] = sums;
+        if failures > 0.0 {
+            exchange.agree(blocks)?;
+        }
+        if !(gap + change).is_finite() {
+            return Err(Error::Numerical("ADMM: a weight is too large or too small"));
+        }
+        let [gap, change, dual] = [gap, change, dual].map(|square| square.sqrt() / weights.motion);
+        Ok(if weights.rank > 0.0 {
+            // Sparse sightings make for slow progress, unless a graph spreads them.
+            let least_share = if weights.graph > 0.0 { 0.25 } else { 0.0 };
+            let steady_change = dual * (0.45 * weights.known_share.sqrt()).max(least_share);
+            Self {
+                gap,
+                change,
+                steady_change,
+                freedom: freedom / weights.seen,
+                settled: unsettled == 0.0,
+            }
+        } else {
+            // X only lags behind Y.
+            Self {
+                gap: 0.0,
+                change,
+                steady_change: f64::INFINITY,
+                freedom: f64::INFINITY,
+                settled: true,
+            }
+        })
+    }
+
+    pub fn relative(&self) -> f64 {
+        self.gap.max(self.change)
+    }
+
+    pub fn meet(&self, tolerance: Option<f64>) -> bool {
+        let tolerance = tolerance.unwrap_or(if self.freedom > 1.0 { LOOSE } else { TIGHT });
+        // Far below the tolerance, both the step and the dual may be mere rounding.
+        let allowed = if self.dual_is_steady() { tolerance } else { 0.01 * tolerance };
+        self.settled && self.relative() <= allowed
+    }
+
+    fn dual_is_steady(&self) -> bool {
+        self.settled && self.change <= self.steady_change
+    }
+}
