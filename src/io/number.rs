@@ -1,5 +1,9 @@
 //! Numbers as binary files store them.
 
+use std::ops::RangeInclusive;
+
+use num_traits::AsPrimitive;
+
 use super::error::fault;
 use super::{Precision, Result};
 
@@ -81,7 +85,10 @@ impl Number {
     #[inline]
     pub fn decode(self, bytes: &[u8]) -> f64 {
         with_primitive!(self.kind,
-            P => P::from_le_bytes(self.ordered(bytemuck::pod_read_unaligned(&bytes[..size_of::<P>()]))) as f64,
+            P => {
+                let stored = bytemuck::pod_read_unaligned(&bytes[..size_of::<P>()]);
+                P::from_le_bytes(self.ordered(stored)).as_()
+            },
             Dec => f64::from(f32::from_le_bytes([bytes[2], bytes[3], bytes[0], bytes[1]])) / 4.0
         )
     }
@@ -92,8 +99,10 @@ impl Number {
         let nearest = if self.is_float() { value } else { value.round() };
         let fits = with_primitive!(self.kind,
             P => {
-                bytes[..size_of::<P>()].copy_from_slice(&self.ordered((nearest as P).to_le_bytes()));
-                (P::MIN as f64..=P::MAX as f64).contains(&nearest) || self.is_float() && !value.is_finite()
+                let stored = self.ordered((nearest as P).to_le_bytes());
+                bytes[..stored.len()].copy_from_slice(&stored);
+                let range: RangeInclusive<f64> = P::MIN.as_()..=P::MAX.as_();
+                range.contains(&nearest) || self.is_float() && !value.is_finite()
             },
             Dec => {
                 // DEC has neither subnormal numbers nor a negative zero.

@@ -10,7 +10,7 @@ use super::error::{fault, in_file};
 use super::mesh::Folder;
 use super::table::{Table, csv, trc};
 use super::zeros::{Survey, Verdict, has_zeros};
-use super::{Description, Format, Result, Writer, ZeroCount, Zeros, limits};
+use super::{Description, Format, Result, Writer, ZeroCount, Zeros};
 use crate::{Scalar, Sequence, Shape};
 
 /// How to interpret an input.
@@ -213,18 +213,12 @@ impl Source {
     }
 
     fn read<T: Scalar>(&self, shape: Shape, frames: Range<usize>) -> Result<Vec<T>> {
-        let width = shape.points * shape.dims;
-        let copy = |all: &[f64]| {
-            let mut values = limits::reserve(frames.len() * width)?;
-            values.extend(all[frames.start * width..frames.end * width].iter().map(|&x| T::of(x)));
-            Ok(values)
-        };
         match self {
             Self::Npy(array) | Self::Pc2(array, _) => array.read(shape, frames),
             Self::Npz(archive) => archive.positions().read(shape, frames),
             Self::Folder(folder) => folder.read(frames),
-            Self::C3d(file) => copy(&file.values),
-            Self::Table(table) => copy(&table.values),
+            Self::C3d(file) => file.read(frames),
+            Self::Table(table) => table.read(frames),
         }
     }
 }

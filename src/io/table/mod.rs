@@ -3,7 +3,10 @@
 mod cells;
 mod columns;
 pub(super) mod csv;
+mod head;
 pub(super) mod trc;
+
+use std::ops::Range;
 
 use rayon::prelude::*;
 
@@ -12,7 +15,7 @@ use super::description::{has_changed, is_missing};
 use super::error::fault;
 use super::text::{self, Splice, Text};
 use super::{Description, Precision, Result, limits};
-use crate::Shape;
+use crate::{Scalar, Shape};
 
 /// The rows that one thread writes at a time.
 const BATCH: usize = 256;
@@ -38,7 +41,7 @@ pub(super) struct Table {
     /// For each column up to the last coordinate, its index among a frame's values.
     slots: Vec<Option<usize>>,
     decimal_comma: bool,
-    pub values: Vec<f64>,
+    values: Vec<f64>,
 }
 
 impl Table {
@@ -61,6 +64,14 @@ impl Table {
             .find_first(Result::is_err)
             .transpose()?;
         Ok((Self { values, ..table }, Description::new(shape, Precision::Double)))
+    }
+
+    pub fn read<T: Scalar>(&self, frames: Range<usize>) -> Result<Vec<T>> {
+        let width = self.plan.columns.len();
+        let mut values = limits::reserve(frames.len() * width)?;
+        let run = &self.values[frames.start * width..frames.end * width];
+        values.par_extend(run.par_iter().map(|&value| T::of(value)));
+        Ok(values)
     }
 
     fn grid(&self) -> Grid<'_> {
@@ -183,6 +194,12 @@ impl Table {
     }
 }
 
+/// A comment, or the fence of a table that was copied from Markdown.
+fn is_remark(grid: Grid<'_>, row: &Span) -> bool {
+    let row = &grid.bytes[row.clone()];
+    row.starts_with(b"# ") || row.starts_with(b"```")
+}
+
 /// A number with either decimal mark.
 fn lenient_number(cell: &[u8]) -> Option<f64> {
     let (mut buffer, Some(comma)) = ([0; 64], cell.iter().position(|&byte| byte == b',')) else {
@@ -223,7 +240,9 @@ fn create(
         text.extend((i64::from(first) + frame as i64).to_string().bytes());
         if let Some(rate) = rate {
             text.push(delimiter);
-            text::append_number(frame as f64 / rate, Precision::Double, text);
+            // Frame 1 is at time 0, which keeps a cropped trial in step with its analog data.
+            let steps = f64::from(first.max(1) - 1) + frame as f64;
+            text::append_number(steps / rate, Precision::Double, text);
         }
         for point in values[frame * points * dims..][..points * dims].chunks(dims) {
             for &value in point {

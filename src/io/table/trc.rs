@@ -4,10 +4,10 @@
 use std::path::Path;
 
 use super::cells::{Grid, Span};
-use super::{Plan, Table, lenient_number};
+use super::{Plan, Table, is_remark, lenient_number};
 use crate::io::description::valid_rate;
 use crate::io::error::fault;
-use crate::io::text::{Text, is_any_of};
+use crate::io::text::{Text, is_any_of, not_a_number};
 use crate::io::{Description, Label, Result};
 
 /// The columns of the frame's number and time.
@@ -20,8 +20,10 @@ pub fn open(path: &Path, notes: &mut Vec<String>) -> Result<(Table, Description)
         fault!(Malformed, "no line starts with \"Frame#\", as in a TRC file").at(end())
     })?;
     let grid = Grid { bytes: &text.bytes, delimiter };
-    let (head, mut rows): (Vec<_>, Vec<_>) =
-        grid.rows().filter(|row| !grid.is_bare(row)).partition(|row| row.start <= names_start);
+    let (head, mut rows): (Vec<_>, Vec<_>) = grid
+        .rows()
+        .filter(|row| !grid.is_bare(row) && !is_remark(grid, row))
+        .partition(|row| row.start <= names_start);
     let names = head.last().into_iter().flat_map(|row| grid.contents(row).skip(LEADING));
     let labels: Vec<_> = names.filter(|name| !name.is_empty()).map(Label::from).collect();
     let is_axes = |row: &Span| {
@@ -29,6 +31,12 @@ pub fn open(path: &Path, notes: &mut Vec<String>) -> Result<(Table, Description)
     };
     if rows.first().is_some_and(is_axes) {
         rows.remove(0);
+    }
+    // Rows may be short, so a line of words would otherwise pass as an empty frame.
+    for row in &rows {
+        if let Some(word) = grid.contents(row).next().filter(|it| lenient_number(it).is_none()) {
+            return Err(not_a_number(word).about("the frame's number").at(text.place(row.start)));
+        }
     }
 
     let number = |key| setting(grid, &head, key).and_then(lenient_number).filter(|it| !it.is_nan());
