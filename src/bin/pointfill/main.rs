@@ -1,109 +1,98 @@
-//! The `pointfill` program.
+//! The `pointfill` program: arguments, files and messages around the library.
 
+mod compare;
+mod console;
+mod convert;
+mod demo;
+mod fill;
+mod info;
+mod input;
 mod method;
+mod outputs;
+mod report;
+mod run;
 
-use std::fs::{self, File};
-use std::io::Write;
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{Args, Parser};
-use ndarray_npy::npy::header::{Header, Layout};
-use pointfill::graph::Graph;
-use pointfill::{Observations, Run, Scalar, Sequence, Shape};
+use clap::error::ErrorKind;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Result<T, E = Box<dyn std::error::Error + Send + Sync>> = std::result::Result<T, E>;
 
-/// Repairs dynamic 3D point clouds.
+/// The most threads that `--threads` accepts.
+const MAX_THREADS: i64 = 4096;
+/// The exit status for arguments that cannot be parsed.
+const USAGE: u8 = 2;
+
+/// Repairs dynamic 3D point clouds: scans, mesh animations and motion capture.
+///
+/// Formats follow the extension: NPY, NPZ, PC2, C3D, TRC, CSV, or a folder of PLY or OBJ frames.
 #[derive(Parser)]
 #[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// The number of threads [default: one for each core]
+    #[arg(long, global = true, value_name = "N", help_heading = "Options")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS))]
+    threads: Option<u16>,
+}
+
+#[derive(Subcommand)]
 enum Command {
     /// Fill the missing points of a sequence
-    Fill(Fill),
-}
-
-#[derive(Args)]
-struct Fill {
-    input: PathBuf,
-    #[arg(short, long)]
-    output: PathBuf,
-    #[arg(long)]
-    graph_from: Option<PathBuf>,
-    #[arg(long)]
-    mesh: Option<PathBuf>,
-    #[arg(long)]
-    denoise: bool,
-    #[arg(long, default_value_t = 0)]
-    threads: usize,
-    #[command(flatten)]
-    method: method::MethodArgs,
-}
-
-fn open(path: &Path) -> Result<(Header, String, File)> {
-    let mut file = File::open(path)?;
-    let header = Header::from_reader(&mut file)?;
-    if header.layout.is_fortran() {
-        return Err("the array must be in C order".into());
-    }
-    let kind = header.type_descriptor.as_string().cloned().unwrap_or_default();
-    Ok((header, kind, file))
-}
-
-fn elements<E: bytemuck::Pod>(header: &Header, mut file: File) -> Result<Vec<E>> {
-    let mut values = vec![E::zeroed(); header.shape.iter().product()];
-    std::io::Read::read_exact(&mut file, bytemuck::cast_slice_mut(&mut values))?;
-    Ok(values)
-}
-
-fn sequence<T: Scalar + bytemuck::Pod>(path: &Path) -> Result<Sequence<T>> {
-    let (header, kind, file) = open(path)?;
-    let [frames, points, dims] = header.shape[..] else { return Err("expected 3 axes".into()) };
-    if kind != format!("<f{}", size_of::<T>()) {
-        return Err(format!("unexpected type {kind}").into());
-    }
-    Ok(Sequence::new(elements(&header, file)?, Shape::new(frames, points, dims))?)
-}
-
-fn mesh(path: &Path, vertices: usize) -> Result<Graph> {
-    let (header, kind, file) = open(path)?;
-    let corners: Vec<usize> = match &*kind {
-        "<i4" => elements::<u32>(&header, file)?.into_iter().map(|v| v as usize).collect(),
-        "<i8" => elements::<u64>(&header, file)?.into_iter().map(|v| v as usize).collect(),
-        _ => return Err(format!("unexpected type {kind}").into()),
-    };
-    Ok(Graph::from_faces(vertices, corners.chunks(header.shape[1]))?)
-}
-
-fn fill<T: Scalar + bytemuck::Pod>(args: &Fill) -> Result<()> {
-    let observed = Observations::new(sequence::<T>(&args.input)?)?;
-    let Shape { frames, points, dims } = observed.shape();
-    let mesh = args.mesh.as_deref().map(|path| mesh(path, points)).transpose()?;
-    let complete = args.graph_from.as_deref().map(sequence::<T>).transpose()?;
-    let solver = args.method.solver(mesh.as_ref(), complete.as_ref())?;
-    let solution = solver.solve_with(&observed, Run::default().denoise(args.denoise))?;
-    let header = Header {
-        type_descriptor: format!("'<f{}'", size_of::<T>()).parse()?,
-        layout: Layout::Standard,
-        shape: vec![frames, points, dims],
-    };
-    let mut file = fs::File::create(&args.output)?;
-    header.write(&mut file)?;
-    file.write_all(bytemuck::cast_slice(solution.sequence().values()))?;
-    eprintln!("{}", solution.report());
-    Ok(())
-}
-
-fn run(Command::Fill(args): Command) -> Result<()> {
-    rayon::ThreadPoolBuilder::new().num_threads(args.threads).build_global()?;
-    if open(&args.input)?.1 == "<f8" { fill::<f64>(&args) } else { fill::<f32>(&args) }
+    Fill(Box<fill::Fill>),
+    /// Show a sequence's size, rate, units and gaps
+    Info(info::Info),
+    /// Measure how far a result lies from the truth
+    Compare(compare::Compare),
+    /// Write a sequence in another format, without filling it
+    Convert(convert::Convert),
+    /// Damage a synthetic animation, fill it, and print errors and times
+    Demo(demo::Demo),
 }
 
 fn main() -> ExitCode {
-    match run(Command::parse()) {
+    let arguments = match parse() {
+        Ok(arguments) => arguments,
+        Err(error) => return refuse(&error),
+    };
+    match execute(arguments) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error}");
+            outputs::await_clean_up();
+            console::tell(format_args!("error: {error}"));
             ExitCode::FAILURE
         }
+    }
+}
+
+fn parse() -> Result<Arguments, clap::Error> {
+    // A negative setting should be called out of range, not an unknown flag.
+    let command = Arguments::command().mut_subcommands(|it| it.allow_negative_numbers(true));
+    Arguments::from_arg_matches(&command.try_get_matches()?)
+}
+
+/// Prints help as it is, and a usage error on one line.
+fn refuse(error: &clap::Error) -> ExitCode {
+    if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        error.exit();
+    }
+    let text = error.to_string();
+    let lines =
+        text.lines().take_while(|it| !it.starts_with("Usage") && !it.starts_with("For more"));
+    console::tell(lines.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" "));
+    ExitCode::from(USAGE)
+}
+
+fn execute(Arguments { command, threads }: Arguments) -> Result<()> {
+    rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0).into()).build_global()?;
+    outputs::clean_up_on_signals()?;
+    match command {
+        Command::Fill(command) => command.execute(),
+        Command::Info(command) => command.execute(),
+        Command::Compare(command) => command.execute(),
+        Command::Convert(command) => command.execute(),
+        Command::Demo(command) => command.execute(),
     }
 }

@@ -1,0 +1,73 @@
+//! A solver's report as JSON.
+
+use std::path::Path;
+
+use pointfill::io::{Description, Staged};
+use pointfill::solvers::{PointState, Progress, Report};
+use serde_json::{Map, Value, json};
+
+use crate::{Result, input, outputs};
+
+/// Frames and points count from zero, and a number that is not finite is null.
+pub fn json(report: &Report, description: &Description, notes: &[String]) -> Value {
+    let iteration = |Progress { stage, iteration, residual, elapsed, .. }: &Progress| {
+        let seconds = elapsed.as_secs_f64();
+        json!({ "stage": stage, "iteration": iteration, "residual": residual, "seconds": seconds })
+    };
+    let candidate = |&(method, error): &(&str, f64)| json!({ "method": method, "error": error });
+    let settings = report.settings.iter().map(|&(name, value)| (name.to_owned(), value.into()));
+    let unfillable = report.unfillable_points.iter().map(|&point| input::name(description, point));
+    json!({
+        "frames": description.shape.frames,
+        "points": description.shape.points,
+        "dims": description.shape.dims,
+        "labels": description.labels.iter().map(ToString::to_string).collect::<Value>(),
+        "rate": description.rate,
+        "units": description.units,
+        "notes": notes,
+        "method": report.method,
+        "status": report.status.to_string(),
+        "seconds": report.elapsed.as_secs_f64(),
+        "iterations": report.history.len(),
+        "history": report.history.iter().map(iteration).collect::<Value>(),
+        "filled": report.filled,
+        "extrapolated": report.extrapolated,
+        "unfilled": report.unfilled,
+        "rejected": report.rejected,
+        "empty_frames": report.empty_frames,
+        "unfillable_points": report.unfillable_points,
+        "unfillable_labels": unfillable.collect::<Value>(),
+        "settings": settings.collect::<Map<_, _>>(),
+        "noise": report.noise,
+        "expected_error": report.expected_error,
+        "candidates": report.candidates.iter().map(candidate).collect::<Value>(),
+    })
+}
+
+/// Adds the rejected observations as `[frame, point]`, and the runs that are only extrapolated as
+/// `[point, first frame, last frame]`.
+pub fn add_states(json: &mut Value, states: &[PointState], points: usize) {
+    let (mut rejected, mut runs) = (Vec::new(), Vec::<[usize; 3]>::new());
+    let mut latest_run = vec![usize::MAX; points];
+    for (frame, states) in states.chunks(points).enumerate() {
+        for (point, state) in states.iter().enumerate() {
+            match state {
+                PointState::Rejected => rejected.push([frame, point]),
+                PointState::Extrapolated => match runs.get_mut(latest_run[point]) {
+                    Some([_, _, last]) if *last + 1 == frame => *last = frame,
+                    _ => {
+                        latest_run[point] = runs.len();
+                        runs.push([point, frame, frame]);
+                    }
+                },
+                _ => {}
+            }
+        }
+    }
+    json["rejected_observations"] = json!(rejected);
+    json["extrapolated_runs"] = json!(runs);
+}
+
+pub fn stage(path: &Path, json: &Value) -> Result<Staged> {
+    outputs::stage(|| Staged::bytes(path, format!("{json}\n").as_bytes()))
+}

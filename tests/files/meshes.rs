@@ -1,0 +1,171 @@
+//! Folders of PLY and OBJ frames.
+
+use pointfill::io::{self, ErrorKind, Place, Precision, Recording};
+
+use crate::support::*;
+
+pub const OBJ: &str = "# scan\r\nmtllib skin.mtl\r\nv 1.000 2.000 3.000 1 0 0\r\nvn 0 0 1\r\n\
+    v  nan nan nan 0 1 0 # lost\r\nv 7 8 9 0 0 1\r\nf 1//1 2//1 \\\r\n -1//1\r\n";
+
+pub const PLY: &str = "ply\nformat ascii 1.0\nelement face 1\nproperty list uchar int vertex_index\n\
+    element vertex 3\nproperty float z\nproperty list uchar short marks\nproperty float y\n\
+    property float x\nend_header\n3 2 1 0\n3.00 0 2.00 1.00\nnan 2 5 6 nan nan\n9 1 4 8 7\n";
+
+/// A big-endian triangle with colours, whose second vertex is `second`.
+pub fn binary_ply(second: [f64; 3]) -> Vec<u8> {
+    let mut bytes =
+        b"ply\r\nformat binary_big_endian 1.0\r\nelement vertex 3\r\nproperty double x\r\n\
+        property double y\r\nproperty double z\r\nproperty uchar red\r\nproperty uchar green\r\n\
+        property uchar blue\r\nelement face 1\r\nproperty list uchar ushort vertex_indices\r\n\
+        end_header\r\n"
+            .to_vec();
+    for position in [[1.0, 2.0, 3.0], second, [7.0, 8.0, 9.0]] {
+        bytes.extend(position.map(f64::to_be_bytes).concat().into_iter().chain([10, 20, 255]));
+    }
+    [bytes, vec![3, 0, 0, 0, 1, 0, 2]].concat()
+}
+
+/// A frame whose `rows` are each `x y z id quality`.
+pub fn listed(rows: &[&str]) -> String {
+    let properties = "property float x\nproperty float y\nproperty float z\nproperty int id\nproperty uchar quality";
+    let (count, rows) = (rows.len(), rows.iter().map(|row| format!("{row}\n")).collect::<String>());
+    format!("ply\nformat ascii 1.0\nelement vertex {count}\n{properties}\nend_header\n{rows}")
+}
+
+#[test]
+fn only_the_filled_coordinates_change() {
+    let scratch = Scratch::new();
+    let filled_obj = OBJ.replace("nan nan nan", "4.0 5.5 6.0");
+    for (name, before, after, face) in [
+        ("a.obj", OBJ.into(), filled_obj.clone().into(), [0, 1, 2]),
+        ("b.OBJ", utf16(OBJ, u16::to_be_bytes), utf16(&filled_obj, u16::to_be_bytes), [0, 1, 2]),
+        (
+            "c.ply",
+            PLY.into(),
+            PLY.replace("nan 2 5 6 nan nan", "6.0 2 5 6 5.5 4.0").into(),
+            [2, 1, 0],
+        ),
+        ("d.ply", binary_ply([NAN; 3]), binary_ply([4.0, 5.5, 6.0]), [0, 1, 2]),
+    ] {
+        let recording = scratch.open(name, before);
+        assert_same(&values(&recording), &[1.0, 2.0, 3.0, NAN, NAN, NAN, 7.0, 8.0, 9.0]);
+        assert_eq!(recording.description().faces, [face]);
+        scratch.edit(&recording, &format!("out-{name}"), &[(0, 1, [4.0, 5.5, 6.0])]);
+        assert_eq!(scratch.bytes(&format!("out-{name}")), after);
+    }
+}
+
+#[test]
+fn rounding_to_single_precision_rewrites_nothing() {
+    let scratch = Scratch::new();
+    let recording = scratch.open("in.obj", "v 0.123456789012 1 2\nv 3 4 5\n");
+    assert_eq!(recording.description().precision, Precision::Single);
+    recording.write(scratch.path("out.obj"), &recording.read::<f32>().unwrap()).unwrap();
+    assert_eq!(scratch.text("out.obj"), scratch.text("in.obj"));
+    let surveyed = scratch.open("far.obj", "v 5400000.125 1 2\nv 5400003.375 4 5\n");
+    assert_eq!(surveyed.description().precision, Precision::Double);
+}
+
+#[test]
+fn faces_and_colours_cross_formats() {
+    let scratch = Scratch::new();
+    scratch.edit(&scratch.open("a.ply", binary_ply([4.0; 3])), "b.obj", &[]);
+    scratch.edit(&Recording::open(scratch.path("b.obj")).unwrap(), "c.ply", &[]);
+    let copy = Recording::open(scratch.path("c.ply")).unwrap();
+    assert_eq!(copy.description().colours, [[10, 20, 255]; 3]);
+    assert_eq!(copy.description().faces, [[0, 1, 2]]);
+}
+
+#[test]
+fn frames_come_in_natural_order_and_keep_their_names_and_materials() {
+    let scratch = Scratch::new();
+    for (name, x) in [("f10.obj", 3), ("F2.OBJ", 2), ("f001.obj", 1), ("._f1.obj", 9)] {
+        scratch.put(&format!("in/{name}"), format!("mtllib skin.mtl\nv {x} 1 1\n"));
+    }
+    scratch.put("in/skin.mtl", "newmtl skin\n");
+    scratch.put("in/notes.txt", "private");
+    assert_eq!(scratch.read("in"), [1.0, 1.0, 1.0, 2.0, 1.0, 1.0, 3.0, 1.0, 1.0]);
+    scratch.edit(&Recording::open(scratch.path("in")).unwrap(), "out", &[]);
+    assert_eq!(scratch.list("out"), ["F2.OBJ", "f001.obj", "f10.obj", "skin.mtl"]);
+}
+
+#[test]
+fn frames_that_list_their_seen_points_are_completed() {
+    let scratch = Scratch::new();
+    scratch.put("in/0.ply", listed(&["3 3 3 3 30", "1 1 1 0 10"]));
+    scratch.put("in/1.ply", listed(&[]));
+    scratch.put("in/2.ply", listed(&["2 2 2 1 20"]).trim_end());
+    let recording = Recording::open(scratch.path("in")).unwrap();
+    assert_eq!(labels(&recording), ["0", "1", "2", "3"]);
+    let xs: Vec<_> = values(&recording).into_iter().step_by(3).collect();
+    assert_same(&xs, &[1.0, NAN, NAN, 3.0, NAN, NAN, NAN, NAN, NAN, 2.0, NAN, NAN]);
+
+    scratch.edit(&recording, "out", &[(0, 1, [5.0; 3]), (1, 2, [6.0; 3]), (2, 3, [7.0; 3])]);
+    assert_eq!(
+        scratch.text("out/0.ply"),
+        listed(&["1 1 1 0 10", "5.0 5.0 5.0 1 20", "3 3 3 3 30"])
+    );
+    assert_eq!(scratch.text("out/1.ply"), listed(&["6.0 6.0 6.0 2 0"]));
+    assert_eq!(scratch.text("out/2.ply"), listed(&["2 2 2 1 20", "7.0 7.0 7.0 3 30"]));
+}
+
+#[test]
+fn sparse_ids_are_names_and_repeated_ones_are_no_ids() {
+    let scratch = Scratch::new();
+    assert_eq!(
+        labels(&scratch.open("a.ply", listed(&["1 1 1 2000000000 0", "2 2 2 -5 0"]))),
+        ["-5", "2000000000"]
+    );
+    assert!(labels(&scratch.open("b.ply", listed(&["1 1 1 7 0", "2 2 2 7 0"]))).is_empty());
+    scratch.put("in/0.ply", listed(&["1 1 1 0 0"]));
+    scratch.put("in/1.ply", listed(&["1 1 1 0 0", "2 2 2 0 0"]));
+    assert!(
+        io::read::<f32>(scratch.path("in"))
+            .unwrap_err()
+            .to_string()
+            .contains("1.ply: id 0 occurs twice")
+    );
+}
+
+#[test]
+fn frames_of_different_sizes_need_correspondence() {
+    let scratch = Scratch::new();
+    scratch.put("in/0.obj", "v 1 1 1\nv 2 2 2\n");
+    let second = scratch.put("in/1.obj", "v 1 1 1\n");
+    let error = io::read::<f32>(scratch.path("in")).unwrap_err();
+    assert!(
+        error.path() == second && error.to_string().contains("point correspondence"),
+        "{error}"
+    );
+    scratch.put("in/1.obj", "v 1 1 1.2");
+    assert_eq!(io::read::<f32>(scratch.path("in")).unwrap_err().kind(), ErrorKind::Truncated);
+}
+
+#[test]
+fn damage_is_refused_with_its_place() {
+    let scratch = Scratch::new();
+    let binary = binary_ply([0.5; 3]);
+    let cut = binary.len() - 1;
+    for (name, content, kind, place) in [
+        ("a.ply", binary[..cut].to_vec(), ErrorKind::Truncated, Place::Byte(cut as u64)),
+        (
+            "a.ply",
+            PLY.replace("vertex 3", "vertex 4000000000000").into(),
+            ErrorKind::Truncated,
+            Place::Line(15),
+        ),
+        (
+            "a.ply",
+            PLY.replace("vertex 3", "vertex 2").into(),
+            ErrorKind::Malformed,
+            Place::Line(14),
+        ),
+        ("a.ply", PLY.replace("2.00 ", "").into(), ErrorKind::Malformed, Place::Line(12)),
+        ("a.ply", PLY.replace("float y", "real y").into(), ErrorKind::Malformed, Place::Line(8)),
+        ("a.obj", OBJ.replace("7 8", "7,5 8").into(), ErrorKind::Malformed, Place::Line(6)),
+        ("a.obj", OBJ.replace("-1//", "-4//").into(), ErrorKind::Malformed, Place::Line(8)),
+    ] {
+        let error = scratch.refusal(name, content);
+        assert_eq!((error.kind(), error.place()), (kind, Some(place)), "{error}");
+    }
+}

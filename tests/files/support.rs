@@ -1,0 +1,115 @@
+//! Temporary folders, and files built byte by byte, independently of the writers.
+
+use std::fs;
+use std::io::{Cursor, Write};
+use std::path::PathBuf;
+
+use pointfill::io::{self, Recording};
+use pointfill::{Scalar, Sequence, Shape};
+
+pub const NAN: f64 = f64::NAN;
+
+pub struct Scratch(tempfile::TempDir);
+
+impl Scratch {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn put(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn bytes(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn text(&self, name: &str) -> String {
+        String::from_utf8(self.bytes(name)).unwrap()
+    }
+
+    /// The names in a folder, hidden ones included.
+    pub fn list(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(folder)).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    pub fn open(&self, name: &str, content: impl AsRef<[u8]>) -> Recording {
+        Recording::open(self.put(name, content)).unwrap()
+    }
+
+    pub fn read(&self, name: &str) -> Vec<f64> {
+        io::read(self.path(name)).unwrap().into_values()
+    }
+
+    pub fn refusal(&self, name: &str, content: impl AsRef<[u8]>) -> io::Error {
+        io::read::<f64>(self.put(name, content)).unwrap_err()
+    }
+
+    /// Writes a copy of `recording` with each `(frame, point, position)` of `moves`.
+    pub fn edit(&self, recording: &Recording, name: &str, moves: &[(usize, usize, [f64; 3])]) {
+        let mut sequence = recording.read::<f64>().unwrap();
+        for (frame, point, position) in moves {
+            sequence.point_mut(*frame, *point).copy_from_slice(position);
+        }
+        recording.write(self.path(name), &sequence).unwrap();
+    }
+}
+
+pub fn values(recording: &Recording) -> Vec<f64> {
+    recording.read().unwrap().into_values()
+}
+
+pub fn labels(recording: &Recording) -> Vec<String> {
+    recording.description().labels.iter().map(ToString::to_string).collect()
+}
+
+/// Equality in which NaN equals NaN.
+#[track_caller]
+pub fn assert_same<T: Scalar>(found: &[T], expected: &[T]) {
+    assert_eq!(format!("{found:?}"), format!("{expected:?}"));
+}
+
+/// Points that circle far from the origin.
+pub fn circles(frames: usize, points: usize) -> Sequence<f32> {
+    let coordinate = |frame, point, axis| {
+        10.0 + point as f32 + (0.1 * frame as f32 + (point + 2 * axis) as f32).sin()
+    };
+    Sequence::from_fn(Shape::new(frames, points, 3), coordinate).unwrap()
+}
+
+pub fn npy(descr: &str, fortran: bool, shape: &str, data: impl IntoIterator<Item = u8>) -> Vec<u8> {
+    let order = if fortran { "True" } else { "False" };
+    let header = format!("{{'descr': '{descr}', 'fortran_order': {order}, 'shape': {shape}, }}");
+    let mut bytes = b"\x93NUMPY\x01\x00\x76\x00".to_vec();
+    bytes.extend(format!("{header:<117}\n").bytes().chain(data));
+    bytes
+}
+
+/// A row-major array of `f32`.
+pub fn floats(shape: &str, values: &[f32]) -> Vec<u8> {
+    npy("<f4", false, shape, values.iter().flat_map(|value| value.to_le_bytes()))
+}
+
+pub fn npz(members: &[(&str, Vec<u8>)]) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, content) in members {
+        zip.start_file(format!("{name}.npy"), zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(content).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+pub fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(order).collect()
+}
