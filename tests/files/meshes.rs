@@ -7,7 +7,8 @@ use crate::support::*;
 pub const OBJ: &str = "# scan\r\nmtllib skin.mtl\r\nv 1.000 2.000 3.000 1 0 0\r\nvn 0 0 1\r\n\
     v  nan nan nan 0 1 0 # lost\r\nv 7 8 9 0 0 1\r\nf 1//1 2//1 \\\r\n -1//1\r\n";
 
-pub const PLY: &str = "ply\nformat ascii 1.0\nelement face 1\nproperty list uchar int vertex_index\n\
+pub const PLY: &str = "ply\nformat ascii 1.0\nelement face 1\n\
+    property list uchar int vertex_index\n\
     element vertex 3\nproperty float z\nproperty list uchar short marks\nproperty float y\n\
     property float x\nend_header\n3 2 1 0\n3.00 0 2.00 1.00\nnan 2 5 6 nan nan\n9 1 4 8 7\n";
 
@@ -27,7 +28,8 @@ pub fn binary_ply(second: [f64; 3]) -> Vec<u8> {
 
 /// A frame whose `rows` are each `x y z id quality`.
 pub fn listed(rows: &[&str]) -> String {
-    let properties = "property float x\nproperty float y\nproperty float z\nproperty int id\nproperty uchar quality";
+    let properties = "property float x\nproperty float y\nproperty float z\n\
+        property int id\nproperty uchar quality";
     let (count, rows) = (rows.len(), rows.iter().map(|row| format!("{row}\n")).collect::<String>());
     format!("ply\nformat ascii 1.0\nelement vertex {count}\n{properties}\nend_header\n{rows}")
 }

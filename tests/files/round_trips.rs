@@ -39,11 +39,23 @@ fn reopen(scratch: &Scratch, name: &str) -> Recording {
     Recording::open_with(scratch.path(name), options).unwrap()
 }
 
+fn config() -> Config {
+    Config {
+        cases: 24,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
 proptest! {
-    #![proptest_config(Config { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(config())]
 
     #[test]
-    fn singles_survive_a_chain_of_all_formats(sequence in sequences(3, singles()), names in Just(NAMES).prop_shuffle()) {
+    fn singles_survive_a_chain_of_all_formats(
+        sequence in sequences(3, singles()),
+        names in Just(NAMES).prop_shuffle(),
+    ) {
         let (scratch, sequence) = (Scratch::new(), sequence.cast::<f32>());
         io::write(scratch.path(names[0]), &sequence).unwrap();
         for pair in names.windows(2) {
@@ -56,7 +68,9 @@ proptest! {
     }
 
     #[test]
-    fn doubles_survive_where_the_format_has_room(sequence in (1..=3usize).prop_flat_map(|dims| sequences(dims, doubles()))) {
+    fn doubles_survive_where_the_format_has_room(
+        sequence in (1..=3usize).prop_flat_map(|dims| sequences(dims, doubles())),
+    ) {
         let scratch = Scratch::new();
         for name in &NAMES[..if sequence.shape().dims == 3 { 6 } else { 3 }] {
             io::write(scratch.path(name), &sequence).unwrap();

@@ -143,6 +143,16 @@ fn a_trc_is_filled_in_place_and_its_short_rows_grow() {
 }
 
 #[test]
+fn a_trc_may_align_its_numbers_with_spaces() {
+    let scratch = Scratch::new();
+    let (header, rows) = TRC.split_once("\n\n").unwrap();
+    let spaced = scratch.open("a.trc", format!("{header}\n{}", rows.replace('\t', "   ")));
+    assert_same(&values(&spaced), &values(&scratch.open("b.trc", TRC)));
+    scratch.edit(&spaced, "c.trc", &[(1, 1, [5.5; 3])]);
+    assert!(scratch.text("c.trc").contains("0.017 NaN NaN NaN 5.5 5.5 5.5\n"));
+}
+
+#[test]
 fn a_trc_that_claims_more_than_it_holds_is_refused() {
     let scratch = Scratch::new();
     let vast = format!("Frame#\tTime{}\n{}", "\tm".repeat(20_000), "1\t0\n".repeat(20_000));

@@ -86,7 +86,11 @@ pub fn axes(Shape { frames, points, dims }: Shape) -> Vec<usize> {
 /// The header of a row-major array. Unsigned bytes are declared as booleans.
 pub fn header(number: Number, axes: &[usize]) -> Result<Vec<u8>> {
     let name = TYPES.iter().find(|&&(_, kind)| kind == number.kind).map_or("", |row| row.0);
-    let order = if number.big_endian { '>' } else { '<' };
+    let order = match number.size() {
+        1 => '|',
+        _ if number.big_endian => '>',
+        _ => '<',
+    };
     let bytes = format!("'{order}{name}'").parse().ok().and_then(|type_descriptor| {
         Header { type_descriptor, layout: Order::Standard, shape: axes.to_vec() }.to_bytes().ok()
     });

@@ -64,11 +64,18 @@ impl C3d {
                 frames.points
             ));
         }
+        let [first, last] = [4, 5].map(|word| frames.header_word(&bytes, word));
+        if last < u16::MAX.into() && first + frames.count != last + 1 {
+            notes.push(format!(
+                "the header says frames {first} to {last}, but the parameters say {} frames",
+                frames.count
+            ));
+        }
         let shape = Shape::new(frames.count, markers.len(), 3);
         let units = parameters.strings("POINT:UNITS").first().copied().filter(|it| !it.is_empty());
         let rates = [parameters.number("POINT:RATE", 0), Some(frames.float.decode(&bytes[20..]))];
         let rate = rates.into_iter().flatten().find_map(valid_rate);
-        let first = field(&parameters, "START").unwrap_or(frames.header_word(&bytes, 4));
+        let first = field(&parameters, "START").unwrap_or(first);
         let description = Description {
             labels: markers.iter().map(|&point| names[point].into()).collect(),
             // 59.94 is meant, not the `f32` nearest to it.

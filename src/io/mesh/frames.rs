@@ -99,7 +99,7 @@ impl<'a> FrameWriter<'a> {
         Ok(fs::write(path, content)?)
     }
 
-    /// Brings along the materials and textures that lie beside the frames, unless `target` has them.
+    /// Brings along the materials and textures beside the frames, unless `target` has them.
     pub fn copy_materials(&self, target: &Path) -> Result<()> {
         let textured = self.source.filter(|folder| folder.has_materials && self.in_folder);
         let Some(first) = textured.map(|folder| &folder.files[0]) else { return Ok(()) };

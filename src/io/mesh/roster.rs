@@ -16,7 +16,7 @@ use crate::io::{Description, Result, limits};
 #[derive(Debug)]
 pub(super) struct Roster {
     ids: Vec<i64>,
-    /// For each id, its first record within `records`. It gives a filled point its other properties.
+    /// Each id's first record within `records`, which gives a filled point its other properties.
     first_records: HashMap<i64, Range<usize>>,
     records: Text,
 }

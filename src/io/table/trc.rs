@@ -32,9 +32,13 @@ pub fn open(path: &Path, notes: &mut Vec<String>) -> Result<(Table, Description)
     if rows.first().is_some_and(is_axes) {
         rows.remove(0);
     }
+    // Some writers keep the header's tabs but align the numbers with spaces.
+    let spaced = rows.iter().all(|row| !text.bytes[row.clone()].contains(&delimiter));
+    let delimiter = if spaced { b' ' } else { delimiter };
+    let data = Grid { delimiter, ..grid };
     // Rows may be short, so a line of words would otherwise pass as an empty frame.
     for row in &rows {
-        if let Some(word) = grid.contents(row).next().filter(|it| lenient_number(it).is_none()) {
+        if let Some(word) = data.contents(row).next().filter(|it| lenient_number(it).is_none()) {
             return Err(not_a_number(word).about("the frame's number").at(text.place(row.start)));
         }
     }
@@ -56,7 +60,7 @@ pub fn open(path: &Path, notes: &mut Vec<String>) -> Result<(Table, Description)
         _ => {}
     }
     let columns = LEADING..LEADING + 3 * labels.len();
-    if text.ends_abruptly() && is_cut(grid, &rows, columns.end) {
+    if text.ends_abruptly() && is_cut(data, &rows, columns.end) {
         return Err(fault!(Truncated, "the file ends in the middle of a row").at(end()));
     }
     let rate = number("DataRate").and_then(valid_rate);
