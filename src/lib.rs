@@ -19,6 +19,9 @@ pub mod synthetic;
 #[cfg(feature = "io")]
 pub mod io;
 
+#[cfg(feature = "render")]
+pub mod render;
+
 pub use error::{Error, Result};
 pub use observations::{Gap, Observations};
 pub use scalar::Scalar;
