@@ -97,6 +97,7 @@ fn bad_input_gets_one_line_and_no_output() {
         ("fill in.csv -o out.npy --time-limit -1", "--time-limit"),
         ("fill in.csv -o out.npy --threads 0", "--threads"),
         ("fill in.csv -o out.npy --method magic", "magic"),
+        ("fill in.csv -o out.npy --picture p.png --frame 5", "below 5"),
         ("fill in.csv -o out.npy --method linear --save-uncertainty u.npy", "no uncertainty"),
         ("fill in.csv -o out.xyz", "no known format"),
         ("fill in.csv -o out.trc", "3D points only"),
@@ -140,6 +141,26 @@ fn info_and_compare_give_the_right_figures() {
     for fact in ["KG error       10.00\n", "NMSE           0.1000\n", "1 point: mean 0.5000"] {
         assert!(scores.contains(fact), "{fact} is not in {scores}");
     }
+}
+
+#[test]
+fn every_picture_is_written() {
+    let (scratch, truth) = (Scratch::new(), circles(8, 20));
+    let mut damaged = truth.clone();
+    damaged.point_mut(3, 7).fill(f32::NAN);
+    io::write(scratch.path("truth.npy"), &truth).unwrap();
+    io::write(scratch.path("in.npy"), &damaged).unwrap();
+    run(&scratch, "fill in.npy -o out.npy --method copc --picture a.png --convergence b.png");
+    run(&scratch, "info in.npy --chart c.png");
+    run(&scratch, "compare truth.npy out.npy --heat-map d.png");
+    assert!(run(&scratch, "demo --frames 12 --points 150 --sweep e.png").0.contains("scopc"));
+    for name in ["a.png", "b.png", "c.png", "d.png", "e.png", "pointfill-demo.png"] {
+        assert!(scratch.bytes(name).starts_with(b"\x89PNG"));
+    }
+    run(&scratch, "compare truth.npy out.npy --heat-map f.ply");
+    let coloured = io::Recording::open(scratch.path("f.ply")).unwrap();
+    let red = coloured.description().colours.iter().map(|[red, _, blue]| red > blue);
+    assert!(red.enumerate().all(|(point, red)| red == (point == 7)));
 }
 
 #[test]

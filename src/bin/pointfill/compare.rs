@@ -1,14 +1,16 @@
 //! `pointfill compare`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use pointfill::io::{self, Precision, Recording};
+use pointfill::io::{self, Description, Format, Precision, Recording, Staged, Writer};
 use pointfill::metrics::{self, Comparison};
-use pointfill::{Observations, Scalar};
+use pointfill::render::{ColourScale, Panel, Scene};
+use pointfill::{Observations, Scalar, Sequence, Shape};
 
 use crate::console::{self, figure, row};
-use crate::{Result, input};
+use crate::pictures::{self, ViewArgs};
+use crate::{Result, input, outputs};
 
 #[derive(Args)]
 pub struct Compare {
@@ -22,11 +24,22 @@ pub struct Compare {
     /// Faces for the NMSVE and the heat map [default: those of TRUTH or RESULT]
     #[arg(long, value_name = "FACES")]
     mesh: Option<PathBuf>,
+    /// One frame of the result, coloured by its error
+    #[arg(long, value_name = "FILE.png|ply")]
+    heat_map: Option<PathBuf>,
+    #[command(flatten)]
+    view: ViewArgs,
 }
 
 impl Compare {
     pub fn execute(&self) -> Result<()> {
         let both = [Recording::open(&self.truth)?, Recording::open(&self.result)?];
+        if let Some(path) = &self.heat_map {
+            let inputs =
+                [&self.truth, &self.result].into_iter().chain(&self.input).chain(&self.mesh);
+            io::check_outputs(&inputs.map(PathBuf::as_path).collect::<Vec<_>>(), &[path])?;
+            outputs::check_file(path, &["png", "ply"])?;
+        }
         if both.iter().all(|it| it.description().precision == Precision::Single) {
             self.score::<f32>(&both)
         } else {
@@ -42,6 +55,7 @@ impl Compare {
             description.faces = both[1].description().faces.clone();
         }
         description.faces = input::faces(self.mesh.as_deref(), &description)?;
+        self.view.check(description.shape)?;
 
         let units = description.units.as_ref().map(|units| format!(" {units}")).unwrap_or_default();
         let score =
@@ -69,7 +83,39 @@ impl Compare {
             let points = console::count(comparison.missing(), "point");
             rows.push(("not scored", format!("{points} that the result lacks")));
         }
+        if let Some(path) = &self.heat_map {
+            let frame = self.view.frame.unwrap_or_else(|| worst_frame(&comparison));
+            outputs::commit([self.draw(path, frame, description, &truth, &result)?])?;
+        }
         both.iter().flat_map(input::notes).for_each(console::note);
         rows.into_iter().try_for_each(|(name, value)| row(name, value))
     }
+
+    fn draw<T: Scalar>(
+        &self,
+        path: &Path,
+        frame: usize,
+        mut description: Description,
+        truth: &Sequence<T>,
+        result: &Sequence<T>,
+    ) -> Result<Staged> {
+        description.shape = Shape { frames: 1, ..description.shape };
+        let still = |of: &Sequence<T>| Sequence::new(of.frame(frame).to_vec(), description.shape);
+        let result = still(result)?;
+        let errors = metrics::distances(&still(truth)?, &result)?;
+        if Format::of(path) == Some(Format::Ply) {
+            description.colours = ColourScale::fit(&errors).colours(&errors);
+            let mut writer = outputs::writer(|| Writer::create(path, &description))?;
+            writer.write(&result)?;
+            return Ok(writer.finish()?);
+        }
+        let panel = Panel::heat_map(&format!("Error in frame {frame}"), &result, 0, &errors)?;
+        let scene = Scene::default().panel(panel);
+        pictures::stage(path, &self.view.draw(scene, &description.faces, "distance", &description)?)
+    }
+}
+
+fn worst_frame(comparison: &Comparison) -> usize {
+    let errors = comparison.per_frame().into_iter().map(|error| error.unwrap_or(-1.0));
+    errors.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(frame, _)| frame)
 }

@@ -1,12 +1,19 @@
 //! `pointfill demo`.
 
-use clap::Args;
-use pointfill::solvers::{Copc, Linear, Scopc, Spline};
-use pointfill::synthetic::{self, Damage};
-use pointfill::{Observations, Sequence, Solver, metrics};
+use std::path::PathBuf;
 
-use crate::Result;
+use clap::Args;
+use pointfill::io;
+use pointfill::render::{Panel, Picture, Plot, Scene};
+use pointfill::solvers::{Copc, Linear, Scopc, Spline};
+use pointfill::synthetic::{self, Animation, Damage};
+use pointfill::{Observations, Sequence, Solution, Solver, metrics};
+
 use crate::console::{figure, print};
+use crate::{Result, outputs, pictures};
+
+/// The known shares of the sweep.
+const SHARES: [f64; 5] = [0.1, 0.2, 0.3, 0.5, 0.7];
 
 #[derive(Args)]
 pub struct Demo {
@@ -27,6 +34,12 @@ pub struct Demo {
     /// Seeds the animation and the damage
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// One frame of the input, and of each method's error
+    #[arg(long, value_name = "FILE.png", default_value = "pointfill-demo.png")]
+    picture: PathBuf,
+    /// Also plot each method's error against the known share
+    #[arg(long, value_name = "FILE.png")]
+    sweep: Option<PathBuf>,
 }
 
 /// From the simplest to the best.
@@ -36,6 +49,10 @@ fn solvers() -> Vec<Box<dyn Solver<f32>>> {
 
 impl Demo {
     pub fn execute(&self) -> Result<()> {
+        let files: Vec<_> =
+            [&self.picture].into_iter().chain(&self.sweep).map(|it| &**it).collect();
+        io::check_outputs(&[], &files)?;
+        files.iter().try_for_each(|path| outputs::check_file(path, &["png"]))?;
         let truth = synthetic::body(self.frames as usize, self.points as usize, self.seed)?;
         let observed = self.damage(&truth.sequence, self.known)?;
         let missing = 100.0 * (1.0 - observed.known_share());
@@ -44,19 +61,54 @@ impl Demo {
             "{:<12}{:>10}{:>12}{:>10}",
             "method", "KG error", "rms (mm)", "time (s)"
         ))?;
+        let mut solutions = Vec::new();
         for solver in solvers() {
             let solution = solver.solve(&observed)?;
             let scores = metrics::Comparison::new(&truth.sequence, solution.sequence())?;
             let [kg, rms] = [scores.kg_error()?, 1000.0 * scores.rms_distance()].map(figure);
             let seconds = solution.report().elapsed.as_secs_f64();
             print(format_args!("{:<12}{kg:>10}{rms:>12}{seconds:>10.3}", solver.name()))?;
+            solutions.push((solver.name(), solution));
         }
+        let mut staged =
+            vec![pictures::stage(&self.picture, &draw(&truth, &observed, &solutions)?)?];
+        if let Some(path) = &self.sweep {
+            staged.push(pictures::stage(path, &self.plot_sweep(&truth.sequence)?)?);
+        }
+        outputs::commit(staged)?;
         print("\nThe KG error is a percentage of the cloud's radius.")?;
-        Ok(())
+        files.iter().try_for_each(|path| print(format_args!("Wrote {}", path.display())))
     }
 
     fn damage(&self, truth: &Sequence<f32>, known: f64) -> Result<Observations<f32>> {
         let damage = if self.holes { Damage::holes(known) } else { Damage::uniform(known) };
         Ok(damage.apply(truth, self.seed)?)
     }
+
+    fn plot_sweep(&self, truth: &Sequence<f32>) -> Result<Picture> {
+        let mut plot = Plot::error_by_known_share("KG error");
+        for solver in solvers() {
+            let score = |&known: &f64| -> Result<_> {
+                let solution = solver.solve(&self.damage(truth, known)?)?;
+                Ok((known, metrics::Comparison::new(truth, solution.sequence())?.kg_error()?))
+            };
+            plot = plot.line(solver.name(), SHARES.iter().map(score).collect::<Result<Vec<_>>>()?);
+        }
+        Ok(plot.draw()?)
+    }
+}
+
+fn draw(
+    truth: &Animation<f32>,
+    observed: &Observations<f32>,
+    solutions: &[(&str, Solution<f32>)],
+) -> Result<Picture> {
+    let frame = observed.shape().frames / 2;
+    let mut scene = Scene::default().panel(Panel::plain("Input", observed.sequence(), frame)?);
+    for (name, solution) in solutions {
+        let mut errors = metrics::distances(&truth.sequence, solution.sequence())?;
+        errors.iter_mut().for_each(|metres| *metres *= 1000.0);
+        scene = scene.panel(Panel::heat_map(name, solution.sequence(), frame, &errors)?);
+    }
+    Ok(scene.faces(&truth.faces).scale_label("error (mm)").draw()?)
 }

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use pointfill::io::{self, Description, Format, Precision, Recording, Staged, Writer};
+use pointfill::render::Plot;
 use pointfill::solvers::Report;
-use pointfill::{Scalar, Sequence, Shape, Solution, Solver};
+use pointfill::{Observations, Scalar, Sequence, Shape, Solution, Solver};
 
 use crate::input::{self, InputArgs, with_scalar};
 use crate::method::MethodArgs;
+use crate::pictures::{self, ViewArgs};
 use crate::run::RunArgs;
 use crate::{Result, console, outputs, report};
 
@@ -48,6 +50,14 @@ struct Extras {
     /// A (frames, points) array or table of each filled point's 90% radius
     #[arg(long, value_name = "FILE.npy|csv")]
     save_uncertainty: Option<PathBuf>,
+    /// A plot of the residual by iteration
+    #[arg(long, value_name = "FILE.png")]
+    convergence: Option<PathBuf>,
+    /// One frame before and after
+    #[arg(long, value_name = "FILE.png")]
+    picture: Option<PathBuf>,
+    #[command(flatten)]
+    view: ViewArgs,
 }
 
 impl Fill {
@@ -64,6 +74,7 @@ impl Fill {
         let extras = self.extras.files().map(|(path, _)| path);
         io::check_outputs(&inputs, &extras.chain([&*self.output]).collect::<Vec<_>>())?;
         self.extras.files().try_for_each(|(path, names)| outputs::check_file(path, names))?;
+        self.extras.view.check(recording.description().shape)?;
         Ok(self.writer(recording)?.format())
     }
 
@@ -80,6 +91,7 @@ impl Fill {
         let notes = [input::notes(recording), outputs::assumptions(format, recording)].concat();
 
         let mut staged = self.extras.arrays(description, &solution)?;
+        staged.extend(self.extras.pictures(description, &faces, &observed, &solution)?);
         drop(observed);
         if let Some(path) = &self.extras.report {
             let mut json = report::json(solution.report(), description, &notes);
@@ -107,10 +119,12 @@ impl Fill {
 impl Extras {
     /// The files that were asked for, each with the extensions that it may have.
     fn files(&self) -> impl Iterator<Item = (&Path, &'static [&'static str])> {
-        let all: [(_, &[_]); 3] = [
+        let all: [(_, &[_]); 5] = [
             (&self.report, &["json"]),
             (&self.save_mask, &["npy"]),
             (&self.save_uncertainty, &["npy", "csv"]),
+            (&self.convergence, &["png"]),
+            (&self.picture, &["png"]),
         ];
         all.into_iter().filter_map(|(path, extensions)| Some((path.as_deref()?, extensions)))
     }
@@ -131,6 +145,24 @@ impl Extras {
             let mut writer = outputs::writer(|| Writer::create(path, &table))?;
             writer.write(&Sequence::new(radii.to_vec(), table.shape)?)?;
             staged.push(writer.finish()?);
+        }
+        Ok(staged)
+    }
+
+    fn pictures<T: Scalar>(
+        &self,
+        of: &Description,
+        faces: &[Vec<usize>],
+        observed: &Observations<T>,
+        solution: &Solution<T>,
+    ) -> Result<Vec<Staged>> {
+        let mut staged = Vec::new();
+        if let Some(path) = &self.convergence {
+            staged.push(pictures::stage(path, &Plot::convergence([solution.report()]).draw()?)?);
+        }
+        if let Some(path) = &self.picture {
+            let picture = self.view.before_and_after(of, faces, observed, solution)?;
+            staged.push(pictures::stage(path, &picture)?);
         }
         Ok(staged)
     }

@@ -3,14 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
+use std::path::PathBuf;
 
 use clap::Args;
-use pointfill::io::{Description, Precision, Recording};
-use pointfill::{Scalar, Shape};
+use pointfill::io::{self, Description, Precision, Recording};
+use pointfill::{Scalar, Shape, render};
 
-use crate::Result;
 use crate::console::{self, count, row};
 use crate::input::{self, InputArgs, with_scalar};
+use crate::{Result, outputs, pictures};
 
 /// The number of gaps that are listed.
 const LONGEST: usize = 5;
@@ -22,6 +23,9 @@ pub struct Info {
     /// Count the angles, forces and the like of a C3D file as points
     #[arg(long, help_heading = "Input")]
     all_points: bool,
+    /// Draw the gaps by point and frame
+    #[arg(long, value_name = "FILE.png")]
+    chart: Option<PathBuf>,
 }
 
 /// What is missing from the frames so far. It takes them a window at a time, so that a recording
@@ -44,6 +48,13 @@ impl Info {
 
     fn describe<T: Scalar>(&self, recording: &Recording) -> Result<()> {
         let (description, census) = (recording.description(), Census::take::<T>(recording)?);
+        if let Some(path) = &self.chart {
+            io::check_outputs(&self.input.paths().collect::<Vec<_>>(), &[path])?;
+            outputs::check_file(path, &["png"])?;
+            let labels: Vec<_> = description.labels.iter().map(ToString::to_string).collect();
+            let chart = render::gap_chart(&self.input.observations::<T>(recording)?, &labels)?;
+            outputs::commit([pictures::stage(path, &chart)?])?;
+        }
         let Description { shape, precision, rate, units, faces, .. } = description;
         let bits = if *precision == Precision::Single { 32 } else { 64 };
         row("format", format_args!("{}, read as f{bits}", recording.format()))?;

@@ -9,6 +9,7 @@ mod info;
 mod input;
 mod method;
 mod outputs;
+mod pictures;
 mod report;
 mod run;
 

@@ -1,0 +1,95 @@
+//! The flags that choose a view, and the pictures that several commands share.
+
+use std::path::Path;
+
+use clap::{Args, ValueEnum};
+use pointfill::io::{Description, Staged};
+use pointfill::render::{Panel, Picture, Scene, Up};
+use pointfill::{Observations, Scalar, Shape, Solution};
+
+use crate::{Result, outputs};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Axis {
+    Y,
+    Z,
+}
+
+#[derive(Args)]
+pub struct ViewArgs {
+    /// The frame to draw, counted from 0 [default: one that needed much repair]
+    #[arg(long, value_name = "N")]
+    pub frame: Option<usize>,
+    /// The axis that points up [default: guessed]
+    #[arg(long, value_enum, ignore_case = true)]
+    up: Option<Axis>,
+    /// Walk around the subject by this angle
+    #[arg(long, value_name = "DEGREES", default_value_t = 0.0)]
+    turn: f64,
+}
+
+impl ViewArgs {
+    pub fn check(&self, Shape { frames, .. }: Shape) -> Result<()> {
+        match self.frame {
+            Some(frame) if frame >= frames => {
+                Err(format!("--frame must be below {frames}, not {frame}").into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Draws `scene`, whose heat maps show a `quantity` that is a length.
+    pub fn draw(
+        &self,
+        scene: Scene<'_>,
+        faces: &[Vec<usize>],
+        quantity: &str,
+        of: &Description,
+    ) -> Result<Picture> {
+        let up = match self.up {
+            Some(Axis::Y) => Up::Y,
+            Some(Axis::Z) => Up::Z,
+            None => Up::Auto,
+        };
+        let label =
+            of.units.as_ref().map_or(quantity.to_owned(), |it| format!("{quantity} ({it})"));
+        Ok(scene.faces(&triangles(faces)).scale_label(&label).up(up).turn(self.turn).draw()?)
+    }
+
+    /// The input beside the result, and the uncertainty if there is one.
+    pub fn before_and_after<T: Scalar>(
+        &self,
+        of: &Description,
+        faces: &[Vec<usize>],
+        observed: &Observations<T>,
+        solution: &Solution<T>,
+    ) -> Result<Picture> {
+        let frame = self.frame.unwrap_or_else(|| telling_frame(observed.seen(), of.shape.points));
+        let before = Panel::plain(&format!("Frame {frame}"), observed.sequence(), frame)?;
+        let after = Panel::filled("Filled", solution.sequence(), frame, observed)?;
+        let mut scene = Scene::default().panel(before).panel(after);
+        if let Some(radii) = solution.uncertainty() {
+            scene = scene.panel(Panel::heat_map("Uncertainty", solution.sequence(), frame, radii)?);
+        }
+        self.draw(scene, faces, "90% radius", of)
+    }
+}
+
+/// The frame that comes nearest to lacking half of its points, so that both kinds show.
+fn telling_frame(seen: &[bool], points: usize) -> usize {
+    let counts = seen.chunks(points).map(|frame| frame.iter().filter(|&&seen| seen).count());
+    let ranked = counts.enumerate().max_by_key(|&(_, count)| count.min(points - count));
+    ranked.map_or(0, |(frame, _)| frame)
+}
+
+pub fn stage(path: &Path, picture: &Picture) -> Result<Staged> {
+    let png = picture.to_png()?;
+    outputs::stage(|| Staged::bytes(path, &png))
+}
+
+/// Each polygon as a fan.
+fn triangles(faces: &[Vec<usize>]) -> Vec<[usize; 3]> {
+    let fans =
+        faces.iter().flat_map(|it| it.windows(2).skip(1).map(|side| [it[0], side[0], side[1]]));
+    fans.collect()
+}
