@@ -7,6 +7,8 @@ mod tracks;
 
 mod interpolation;
 
+mod marker_gp;
+
 pub(crate) mod admm;
 mod papers;
 
@@ -15,6 +17,8 @@ pub use run::{Monitor, Progress, Run};
 pub use solution::{PointState, Solution};
 
 pub use interpolation::{Linear, Spline};
+
+pub use marker_gp::MarkerGp;
 
 pub use admm::{FrameGraph, GraphRecipe, PointSpace};
 pub use papers::{Copc, Dcopc, Dlsm, Gmc, Lsm, Pca, Scopc, Sli, Stli, SvtIteration};

@@ -2,7 +2,7 @@
 
 use clap::{Args, ValueEnum};
 use pointfill::graph::Graph;
-use pointfill::solvers::{Linear, Spline};
+use pointfill::solvers::{Linear, MarkerGp, Spline};
 use pointfill::{Result, Scalar, Sequence, Solver};
 
 #[path = "method_papers.rs"]
@@ -31,6 +31,8 @@ pub enum Method {
     Sli,
     /// Laplacian interpolation of the motion
     Stli,
+    /// Regression of each marker on its neighbours, for motion capture
+    MarkerGp,
     /// Straight lines in time
     Linear,
     /// Cubic splines in time
@@ -69,6 +71,7 @@ impl MethodArgs {
             Method::Pca => Box::new(papers.pca()),
             Method::Sli => Box::new(papers.sli(mesh, graph_from)?),
             Method::Stli => Box::new(papers.stli(mesh, graph_from)?),
+            Method::MarkerGp => Box::new(MarkerGp::default()),
             Method::Linear => Box::new(Linear),
             Method::Spline => Box::new(Spline),
         })
