@@ -120,6 +120,12 @@ impl Graph {
         Self::assemble(picks.len(), &edges)
     }
 
+    /// The graph in which each vertex hands its edges to the vertex `leaders` names for it.
+    pub(crate) fn merge(&self, leaders: &[u32]) -> Self {
+        let edges = self.adjacency.iter().map(|(&weight, (a, b))| (leaders[a], leaders[b], weight));
+        Self::assemble(self.vertex_count(), &edges.collect::<Vec<_>>())
+    }
+
     /// Builds the matrix from edges whose ends and weights are known to be valid.
     pub(crate) fn assemble(vertices: usize, edges: &[(u32, u32, f64)]) -> Self {
         let kept = || edges.iter().filter(|&&(a, b, weight)| a != b && weight > 0.0);

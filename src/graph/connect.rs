@@ -56,7 +56,7 @@ impl Graph {
         if let Weighting::Gaussian { width: Some(width) } = weighting {
             check_positive("the Gaussian width θ", width)?;
         }
-        let tree = KdTree::new(features, (0..features.count() as u32).collect());
+        let tree = KdTree::of_all(features);
         let mut edges = match neighbourhood {
             Neighbourhood::Nearest(k) => {
                 nearest_pairs(features, &tree, check_count("the neighbour count k", k)?)

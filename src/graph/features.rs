@@ -1,9 +1,12 @@
 //! Coordinates in which to look for neighbours.
 
-use super::principal::principal_coordinates;
+use super::principal::{Fetch, principal_coordinates};
 use crate::error::{check, check_count, check_non_negative, check_positive, check_size};
 use crate::linalg::panel::Panel;
 use crate::{Error, Result, Scalar, Sequence, Shape};
+
+/// Principal coordinates that tell neighbours apart well enough, and still suit a k-d tree.
+const WIDTH: usize = 12;
 
 /// One short vector for each vertex of a future [`Graph`](super::Graph).
 #[derive(Debug, Clone, PartialEq)]
@@ -69,7 +72,7 @@ impl Features {
         sequence.check_complete(SOURCE)?;
         let Shape { frames, points, dims } = sequence.shape();
         let unit = binary_magnitude(sequence.values());
-        Self::principal(points, frames, dims, unit, &|point, step, out| {
+        Self::principal(points, frames, dims, WIDTH, unit, &|point, step, out| {
             copy_groups(&sequence.values()[point * dims..], step * points, dims, unit, out);
         })
     }
@@ -83,27 +86,40 @@ impl Features {
         sequence.check_complete(SOURCE)?;
         let Shape { frames, points, dims } = sequence.shape();
         let unit = binary_magnitude(sequence.values());
-        Self::principal(frames, points, dims, unit, &|frame, step, out| {
+        Self::principal(frames, points, dims, WIDTH, unit, &|frame, step, out| {
             copy_groups(sequence.frame(frame), step, dims, unit, out);
         })
     }
 
     /// [`trajectories`](Self::trajectories) of the columns of a solver's working matrix.
     pub(crate) fn of_columns<T: Scalar>(tracks: &Panel<T>, dims: usize) -> Result<Self> {
+        Self::leading(tracks, dims, WIDTH)
+    }
+
+    /// [`of_columns`](Self::of_columns) with at most `width` coordinates.
+    pub(crate) fn leading<T: Scalar>(tracks: &Panel<T>, dims: usize, width: usize) -> Result<Self> {
         let unit = binary_magnitude(tracks.values());
-        Self::principal(tracks.columns(), tracks.rows() / dims, dims, unit, &|column, step, out| {
-            copy_groups(tracks.column(column), step, dims, unit, out);
-        })
+        Self::principal(
+            tracks.columns(),
+            tracks.rows() / dims,
+            dims,
+            width,
+            unit,
+            &|column, step, out| {
+                copy_groups(tracks.column(column), step, dims, unit, out);
+            },
+        )
     }
 
     fn principal(
         items: usize,
         groups: usize,
         dims: usize,
+        width: usize,
         unit: f64,
-        fetch: &super::principal::Fetch,
+        fetch: &Fetch,
     ) -> Result<Self> {
-        let (values, width) = principal_coordinates(items, groups, dims, fetch)?;
+        let (values, width) = principal_coordinates(items, groups, dims, width, fetch)?;
         Ok(Self { values, width, unit: unit / (groups as f64).sqrt() })
     }
 

@@ -59,6 +59,10 @@ impl KdTree {
         Self { width, order, leaves, boxes }
     }
 
+    pub fn of_all(features: &Features) -> Self {
+        Self::new(features, (0..features.count() as u32).collect())
+    }
+
     /// The vertices leaf by leaf, so that those close in the list are close in space.
     pub fn order(&self) -> &[u32] {
         &self.order

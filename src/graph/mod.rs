@@ -16,6 +16,7 @@
 mod adjacency;
 mod connect;
 mod features;
+pub(crate) mod hierarchy;
 pub(crate) mod kd_tree;
 mod laplacian;
 mod principal;

@@ -8,9 +8,8 @@ use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
 use crate::Result;
-use crate::linalg::dense::{gram, multiply, symmetric_eigen};
+use crate::linalg::dense::{gram, product, symmetric_eigen};
 
-const WIDTH: usize = 12;
 /// Values of each vector that the exact decomposition sees.
 const SAMPLE: usize = 96;
 /// Values converted at a time: few enough to stay in cache.
@@ -22,23 +21,24 @@ const NEGLIGIBLE: f64 = 1e-13;
 pub(super) type Fetch<'a> = dyn Fn(usize, usize, &mut [f64]) + Sync + 'a;
 
 /// The coordinates of each of `items` vectors, which hold `groups` groups of `dims` values, and
-/// how many there are to a vector.
+/// how many there are to a vector: at most `width`.
 pub(super) fn principal_coordinates(
     items: usize,
     groups: usize,
     dims: usize,
+    width: usize,
     fetch: &Fetch,
 ) -> Result<(Vec<f64>, usize)> {
     let step = groups.div_ceil(SAMPLE / dims);
     let sample = Centred::new(items, groups.div_ceil(step) * dims, step, fetch);
-    let (_, axes) = leading(sample.sum(|_, chunk| gram(chunk)).as_ref())?;
+    let (_, axes) = leading(sample.sum(|_, chunk| gram(chunk)).as_ref(), width)?;
     let mut scores = sample.project(axes.as_ref());
     if step > 1 && axes.ncols() > 0 {
         let whole = Centred::new(items, groups * dims, 1, fetch);
         scores.row_iter_mut().for_each(|mut row| row /= row.norm_l2());
         let span = whole
             .sum(|first, chunk| product(chunk, scores.subcols(first, chunk.ncols()).transpose()));
-        let (variances, mut turn) = leading(gram(span.transpose()).as_ref())?;
+        let (variances, mut turn) = leading(gram(span.transpose()).as_ref(), width)?;
         turn.col_iter_mut()
             .zip(variances)
             .for_each(|(mut column, variance)| column /= variance.sqrt());
@@ -57,17 +57,11 @@ pub(super) fn principal_coordinates(
     Ok((signed.collect(), signs.len()))
 }
 
-fn leading(lower: MatRef<'_, f64>) -> Result<(Vec<f64>, Mat<f64>)> {
+fn leading(lower: MatRef<'_, f64>, width: usize) -> Result<(Vec<f64>, Mat<f64>)> {
     let (values, vectors) = symmetric_eigen(lower)?;
     let kept =
-        values.iter().take(WIDTH).take_while(|&&value| value > NEGLIGIBLE * values[0]).count();
+        values.iter().take(width).take_while(|&&value| value > NEGLIGIBLE * values[0]).count();
     Ok((values, vectors.subcols(0, kept).to_owned()))
-}
-
-fn product(left: MatRef<'_, f64>, right: MatRef<'_, f64>) -> Mat<f64> {
-    let mut out = Mat::zeros(left.nrows(), right.ncols());
-    multiply(out.as_mut(), left, right);
-    out
 }
 
 /// The vectors as the columns of a matrix, less their mean, produced a chunk at a time.

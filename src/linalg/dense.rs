@@ -29,6 +29,13 @@ pub(crate) fn multiply<T: Scalar>(out: MatMut<'_, T>, left: MatRef<'_, T>, right
     }
 }
 
+/// [`multiply`] into a new matrix.
+pub(crate) fn product<T: Scalar>(left: MatRef<'_, T>, right: MatRef<'_, T>) -> Mat<T> {
+    let mut out = Mat::zeros(left.nrows(), right.ncols());
+    multiply(out.as_mut(), left, right);
+    out
+}
+
 /// The lower triangle of `matrix · matrixᵀ`.
 pub(crate) fn gram<T: Scalar>(matrix: MatRef<'_, T>) -> Mat<f64> {
     let size = matrix.nrows();

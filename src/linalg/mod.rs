@@ -11,6 +11,8 @@
 pub(crate) mod dense;
 pub(crate) mod panel;
 pub(crate) mod simd;
+pub(crate) mod small;
+pub(crate) mod statistics;
 
 mod cg;
 pub(crate) mod roughness;

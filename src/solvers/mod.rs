@@ -6,6 +6,8 @@ mod solution;
 mod tracks;
 
 mod interpolation;
+mod local_rank;
+mod validation;
 
 mod marker_gp;
 
@@ -17,6 +19,7 @@ pub use run::{Monitor, Progress, Run};
 pub use solution::{PointState, Solution};
 
 pub use interpolation::{Linear, Spline};
+pub use local_rank::{Effort, LocalRank};
 
 pub use marker_gp::MarkerGp;
 

@@ -116,6 +116,35 @@ impl<T: Scalar> Solution<T> {
         self.uncertainty = Some(radii);
     }
 
+    /// Attaches radii, and the expected error that they imply. Filled points that have no radius
+    /// get the largest one.
+    pub(crate) fn set_calibrated(&mut self, mut radii: Vec<T>, error_per_radius: f64) {
+        let largest = radii.par_chunks(1 << 16).map(|radii| {
+            radii
+                .iter()
+                .fold(T::zero(), |largest, &radius| if radius > largest { radius } else { largest })
+        });
+        let largest = largest.reduce(T::zero, T::max).max(T::min_positive_value());
+        let squares = radii.par_chunks_mut(1 << 16).zip(self.states.par_chunks(1 << 16)).map(
+            |(radii, states)| {
+                radii
+                    .iter_mut()
+                    .for_each(|radius| *radius = if radius.is_nan() { largest } else { *radius });
+                let square = |(&radius, state): (&T, &PointState)| {
+                    (radius / largest).as_f64().powi(2) * f64::from(u8::from(state.is_filled()))
+                };
+                radii.iter().zip(states).map(square).sum::<f64>()
+            },
+        );
+        let (total, count) = (
+            squares.collect::<Vec<_>>().iter().sum::<f64>(),
+            self.report.filled + self.report.rejected,
+        );
+        self.report.expected_error = (count > 0)
+            .then(|| error_per_radius * largest.as_f64() * (total / count as f64).sqrt());
+        self.set_uncertainty(radii);
+    }
+
     /// Brings the report's counts up to date with the states.
     pub(crate) fn recount(&mut self) {
         let count = |wanted: PointState| -> usize {

@@ -112,6 +112,39 @@ impl<T: Scalar> Tracks<T> {
         &self.seen[column * self.shape.frames..][..self.shape.frames]
     }
 
+    #[inline(always)]
+    pub fn seen_mut(&mut self, column: usize) -> &mut [bool] {
+        &mut self.seen[column * self.shape.frames..][..self.shape.frames]
+    }
+
+    /// The coordinates of one column in one frame.
+    #[inline(always)]
+    pub fn at(&self, column: usize, frame: usize) -> &[T] {
+        &self.values.column(column)[frame * self.shape.dims..][..self.shape.dims]
+    }
+
+    #[inline(always)]
+    pub fn at_mut(&mut self, column: usize, frame: usize) -> &mut [T] {
+        &mut self.values.column_mut(column)[frame * self.shape.dims..][..self.shape.dims]
+    }
+
+    /// For each column, the number of frames in which it was seen.
+    pub fn sightings(&self) -> Vec<usize> {
+        let count = |seen: &[bool]| seen.iter().map(|&seen| u32::from(seen)).sum::<u32>() as usize;
+        self.seen.par_chunks(self.shape.frames).map(count).collect()
+    }
+
+    /// The columns listed in `picks`, in that order.
+    pub fn select(&self, picks: &[u32]) -> Self {
+        let mut seen = Vec::with_capacity(picks.len() * self.shape.frames);
+        picks.iter().for_each(|&pick| seen.extend_from_slice(self.seen(pick as usize)));
+        Self {
+            shape: Shape { points: picks.len(), ..self.shape },
+            values: self.values.select(picks),
+            seen,
+        }
+    }
+
     /// Calls `edit(trajectory, mask)` for every column, in parallel and without the padding.
     pub fn edit_each(&mut self, edit: impl Fn(&mut [T], &[bool]) + Sync) {
         let rows = self.values.rows();
@@ -141,12 +174,23 @@ pub(crate) fn scatter<T: Scalar>(
     dims: usize,
     out: &mut [T],
 ) {
+    if points.len() * values.rows() < out.len() {
+        out.par_chunks_mut(1 << 16).for_each(|out| out.fill(T::nan()));
+    }
+    overwrite(values, points, units, dims, out);
+}
+
+/// [`scatter`] that leaves the points that are not listed as they are.
+pub(crate) fn overwrite<T: Scalar>(
+    values: &Panel<T>,
+    points: &[u32],
+    units: Units,
+    dims: usize,
+    out: &mut [T],
+) {
     let width = out.len() / (values.rows() / dims);
     let frames_at_once = TILE / 2;
     out.par_chunks_mut(frames_at_once * width).enumerate().for_each(|(tile, out)| {
-        if points.len() * dims < width {
-            out.fill(T::nan());
-        }
         with_dims!(dims, D => for (column, &point) in points.iter().enumerate() {
             let track = &values.column(column).as_chunks::<D>().0[tile * frames_at_once..];
             for (cloud, position) in out.chunks_exact_mut(width).zip(track) {
@@ -167,6 +211,11 @@ pub(crate) fn to_sequence<T: Scalar>(
     let mut out = vec![T::zero(); shape.values()?];
     scatter(values, points, units, shape.dims, &mut out);
     Sequence::new(out, shape)
+}
+
+#[inline(always)]
+pub(crate) fn squared_distance<T: Scalar>(a: &[T], b: &[T]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| (a.as_f64() - b.as_f64()).powi(2)).sum()
 }
 
 /// The points that were seen at least once.

@@ -1,0 +1,165 @@
+//! The groups of points whose rank is minimised.
+
+use rayon::prelude::*;
+
+use crate::Scalar;
+use crate::graph::hierarchy::{coarse_to_fine, families};
+use crate::graph::kd_tree::KdTree;
+use crate::graph::{Features, Graph};
+use crate::linalg::simd::{sum_pairs, vectorised};
+use crate::solvers::tracks::Tracks;
+use crate::solvers::validation::clues::UNREACHED;
+
+/// Points scanned together when choosing centres.
+const STRETCH: usize = 1024;
+
+/// Groups of points of one size, end to end. A group's first member is the one it belongs to.
+pub(super) struct Groups {
+    pub size: usize,
+    pub members: Vec<u32>,
+}
+
+impl Groups {
+    /// Points with those whose trajectories stay nearest to theirs, nearest first. A point among
+    /// the first `shared` members of a patch needs none of its own. `mesh` has the first word.
+    pub fn patches<T: Scalar>(search: &Search<'_, T>, size: usize, shared: usize) -> Self {
+        let points = search.tracks.shape.points;
+        let size = size.min(points);
+        let patches_from = |first: usize| {
+            let (mut members, mut covered) = (Vec::new(), [false; STRETCH]);
+            for point in first..points.min(first + STRETCH) {
+                if !covered[point - first] {
+                    let patch = search.around(point as u32, size);
+                    for &member in patch.iter().take(shared) {
+                        if let Some(covered) =
+                            covered.get_mut((member as usize).wrapping_sub(first))
+                        {
+                            *covered = true;
+                        }
+                    }
+                    members.extend(patch);
+                }
+            }
+            members
+        };
+        Self {
+            size,
+            members: (0..points)
+                .into_par_iter()
+                .step_by(STRETCH)
+                .flat_map_iter(patches_from)
+                .collect(),
+        }
+    }
+
+    /// The coarsest points as one group, and every other point with its nearest coarser ones.
+    pub fn hierarchy(features: &Features, tree: &KdTree, size: usize) -> [Self; 2] {
+        let (order, size) = (coarse_to_fine(features, tree), size.min(features.count()));
+        [order[..size].to_vec(), families(features, &order, size)]
+            .map(|members| Self { size, members })
+    }
+
+    pub fn count(&self) -> usize {
+        self.members.len() / self.size
+    }
+
+    pub fn iter(&self) -> std::slice::Chunks<'_, u32> {
+        self.members.chunks(self.size)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, group: usize) -> &[u32] {
+        &self.members[group * self.size..][..self.size]
+    }
+
+    /// The graph that joins each group's first member to the others.
+    pub fn graph(&self, points: usize) -> Graph {
+        let edges =
+            self.iter().flat_map(|group| group.iter().map(|&member| (group[0], member, 1.0)));
+        Graph::assemble(points, &edges.collect::<Vec<_>>())
+    }
+
+    /// For each point and frame, the groups crossed on the way to a point that was seen.
+    pub fn depths(&self, seen: &[bool], frames: usize) -> Vec<u8> {
+        let mut depths: Vec<u8> =
+            seen.iter().map(|&seen| u8::from(!seen) * (UNREACHED - 1)).collect();
+        let mut least = vec![0; frames];
+        vectorised(
+            #[inline(always)]
+            || {
+                for group in self.iter().chain(self.iter().rev()).chain(self.iter()) {
+                    least.fill(UNREACHED);
+                    for &member in group {
+                        let own = &depths[member as usize * frames..][..frames];
+                        least
+                            .iter_mut()
+                            .zip(own)
+                            .for_each(|(least, &own)| *least = (own + 1).min(*least));
+                    }
+                    for &member in group {
+                        let own = &mut depths[member as usize * frames..][..frames];
+                        own.iter_mut().zip(&least).for_each(|(own, &least)| *own = least.min(*own));
+                    }
+                }
+            },
+        );
+        depths
+    }
+}
+
+/// Where to look for a point's neighbours.
+pub(super) struct Search<'a, T: Scalar> {
+    pub tracks: &'a Tracks<T>,
+    pub features: &'a Features,
+    pub tree: &'a KdTree,
+    pub mesh: Option<&'a Graph>,
+}
+
+impl<T: Scalar> Search<'_, T> {
+    /// `centre` and its `size - 1` best neighbours: whole rings of the mesh while there are any,
+    /// and then the nearest trajectories.
+    fn around(&self, centre: u32, size: usize) -> Vec<u32> {
+        let mut patch = vec![centre];
+        let mut ring = 0..1;
+        while patch.len() < size {
+            let on_mesh = self.mesh.into_iter().flat_map(|mesh| {
+                patch[ring.clone()].iter().flat_map(|&member| mesh.neighbours(member as usize))
+            });
+            // A hub's neighbours are not all worth ranking.
+            let mut next: Vec<u32> = on_mesh
+                .take(32 * size)
+                .map(|&other| other as u32)
+                .filter(|other| !patch.contains(other))
+                .collect();
+            if next.is_empty() {
+                // The features only approximate the distance, so ask for more than are needed.
+                let nearest =
+                    self.tree.nearest(self.features.row(centre), size + size / 2, |other| {
+                        !patch.contains(&other)
+                    });
+                next.extend(nearest.into_iter().map(|(_, other)| other));
+            }
+            next.sort_unstable();
+            next.dedup();
+            ring = patch.len()..size.min(patch.len() + next.len());
+            patch.extend(self.nearest_first(centre, &next).take(ring.len()));
+        }
+        patch
+    }
+
+    fn nearest_first(&self, centre: u32, others: &[u32]) -> impl Iterator<Item = u32> + use<T> {
+        let (values, mut ranked) = (&self.tracks.values, Vec::with_capacity(others.len()));
+        vectorised(
+            #[inline(always)]
+            || {
+                for &other in others {
+                    let (own, theirs) =
+                        (values.column(centre as usize), values.column(other as usize));
+                    ranked.push((sum_pairs(own, theirs, |a, b| (a - b) * (a - b)).as_f64(), other));
+                }
+            },
+        );
+        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        ranked.into_iter().map(|(_, other)| other)
+    }
+}

@@ -1,0 +1,172 @@
+//! The solve of one object in one scene, from its observations to its fill and uncertainty.
+
+use super::blind::Blindness;
+use super::first_guess::Subspace;
+use super::patches::{Groups, Search};
+use super::plan::{self, Effort, Plan};
+use super::relax::Relaxer;
+use super::rounds::Rounds;
+use super::springs::Springs;
+use super::trial::Trial;
+use super::{attach, twins};
+use crate::graph::kd_tree::KdTree;
+use crate::graph::{Features, Graph};
+use crate::solvers::tracks::Tracks;
+use crate::solvers::validation::calibration::{Calibration, Miss, Radii};
+use crate::solvers::validation::holdout::Holdout;
+use crate::solvers::{Monitor, Status};
+use crate::{Result, Scalar};
+
+/// The default tolerance: a round's change, as a share of the size of a patch.
+const TOLERANCE: f64 = 1e-6;
+
+/// Roughly filled tracks, and what else is known of the same points.
+pub(super) struct Piece<T: Scalar> {
+    pub tracks: Tracks<T>,
+    pub features: Features,
+    pub mesh: Option<Graph>,
+    /// The caller's first guess.
+    pub warm: Option<Tracks<T>>,
+}
+
+pub(super) struct Outcome<T: Scalar> {
+    pub tracks: Tracks<T>,
+    pub radii: Option<Radii<T>>,
+    pub misses: Vec<Miss>,
+    /// The columns and frames of the observations that were rejected.
+    pub rejected: Vec<(usize, usize)>,
+    pub noise: Option<f64>,
+    pub settings: Vec<(&'static str, f64)>,
+    pub status: Status,
+}
+
+impl<T: Scalar> Piece<T> {
+    pub fn select(self, columns: &[u32]) -> Self {
+        Self {
+            tracks: self.tracks.select(columns),
+            features: self.features.select(columns),
+            mesh: self.mesh.map(|mesh| mesh.select(columns)),
+            warm: self.warm.map(|warm| warm.select(columns)),
+        }
+    }
+
+    /// For each column, the one that stands for it, if any are copies.
+    pub fn pool_twins(&mut self) -> Option<Vec<u32>> {
+        let tree = KdTree::of_all(&self.features);
+        let search =
+            Search { tracks: &self.tracks, features: &self.features, tree: &tree, mesh: None };
+        let patches = Groups::patches(&search, 6, 3);
+        twins::pool(&mut self.tracks, &patches)
+    }
+
+    /// The columns must be in an order that keeps neighbours together.
+    pub fn solve(self, effort: Effort, monitor: &mut Monitor<'_, T>) -> Result<Outcome<T>> {
+        let (mut rounds, mut trial) = self.start(effort, monitor)?;
+        let (planned, limit) = (rounds.plan.rounds, monitor.max_iterations(usize::MAX));
+        let closing = rounds.plan.closing_rounds.min(limit.div_ceil(3));
+        let (mut stop, mut done, mut settled) = (monitor.interruption(), 0, false);
+        trial.review(&mut rounds);
+        while stop.is_none() && !settled && done + closing < planned.min(limit) {
+            let change = rounds.step(done, done > 0);
+            done += 1;
+            trial.review(&mut rounds);
+            stop = monitor.record("learning patches", change);
+            // The first rounds smooth heavily, and may well be worse than the first guess.
+            settled =
+                change < monitor.tolerance(TOLERANCE) || (2 * done >= planned && trial.stalled());
+        }
+
+        rounds.blindness.bridge(&mut rounds.tracks);
+        let misses = trial.misses(&rounds, if stop.is_none() { closing } else { 0 });
+        // The closing rounds lower the looseness along with ε, which says nothing about the error.
+        let looseness = std::mem::take(&mut rounds.looseness);
+        let calibration = Calibration::fit(&rounds.evidence(&looseness), misses.clone());
+        trial.reveal(&mut rounds);
+        let end = done + closing;
+        while stop.is_none() && done < end {
+            let change = rounds.step(done, done + 1 < end);
+            done += 1;
+            stop = monitor.record("refining", change);
+        }
+        rounds.blindness.bridge(&mut rounds.tracks);
+
+        let radii = calibration.map(|calibration| calibration.radii(&rounds.evidence(&looseness)));
+        let Rounds { tracks, springs, plan, fade, .. } = rounds;
+        let smoothing = plan.smoothing(done.saturating_sub(1));
+        Ok(Outcome {
+            tracks,
+            radii,
+            misses,
+            rejected: springs.iter().flat_map(Springs::rejected).collect(),
+            noise: springs.map(|springs| springs.noise),
+            settings: vec![
+                ("hierarchy weight", plan.hierarchy),
+                ("temporal weight", fade),
+                ("smoothing", smoothing),
+            ],
+            status: stop.unwrap_or(if planned > limit && !settled {
+                Status::IterationLimit
+            } else {
+                Status::Converged
+            }),
+        })
+    }
+
+    /// Makes the first guess, finds the groups from it, and hides the trial's observations.
+    fn start(self, effort: Effort, monitor: &Monitor<'_, T>) -> Result<(Rounds<T>, Trial<T>)> {
+        let Self { mut tracks, mesh, warm, .. } = self;
+        let denoise = monitor.run.denoise;
+        let mut springs = denoise.then(|| Springs::new(tracks.clone()));
+        let fade = plan::fade(&tracks);
+        let model =
+            Subspace::fit(&tracks, effort.first_guess(), || monitor.interruption().is_some())?;
+        model.iter().for_each(|model| model.complete(&mut tracks, (!denoise).then_some(fade)));
+        match &mesh {
+            Some(mesh) => attach::along_mesh(&mut tracks, mesh),
+            None => {
+                (0..effort.attachments()).try_for_each(|_| attach::to_bystanders(&mut tracks))?
+            }
+        }
+        let warm_share = warm.map_or(0.0, |warm| {
+            tracks.start_from(&warm);
+            warm.sightings().iter().sum::<usize>() as f64 / warm.seen.len() as f64
+        });
+
+        let features = Features::of_columns(&tracks.values, tracks.shape.dims)?;
+        let tree = KdTree::of_all(&features);
+        let search =
+            Search { tracks: &tracks, features: &features, tree: &tree, mesh: mesh.as_ref() };
+        let size = effort.group_size(denoise);
+        let patches = Groups::patches(&search, size, effort.sharing());
+        let plan = Plan::new(&tracks, &patches, effort, denoise, warm_share > 0.9);
+        let hierarchy = (plan.hierarchy > 0.0).then(|| Groups::hierarchy(&features, &tree, size));
+
+        let sighted = springs.as_mut().map_or(&mut tracks, |springs| &mut springs.anchors);
+        let trial = Trial::draw(Holdout::new(sighted, &features, &tree, monitor.run.seed), denoise);
+        trial.forget(
+            &mut tracks,
+            springs.as_ref().map(|springs| &springs.anchors),
+            model.as_ref(),
+            fade,
+        );
+        let blindness = Blindness::new(&tracks, &patches);
+        blindness.bridge(&mut tracks);
+        let (relaxer, first_guess, looseness) =
+            (Relaxer::new(&tracks), tracks.values.clone(), Vec::new());
+        Ok((
+            Rounds {
+                tracks,
+                springs,
+                blindness,
+                plan,
+                fade,
+                patches,
+                hierarchy,
+                relaxer,
+                first_guess,
+                looseness,
+            },
+            trial,
+        ))
+    }
+}

@@ -1,0 +1,91 @@
+//! The reweighting loop: learn the weights, relax the trajectories, lower ε.
+
+use super::blind::Blindness;
+use super::coupling::{Coupling, Term};
+use super::patches::Groups;
+use super::plan::Plan;
+use super::relax::{Relaxer, System};
+use super::reweight::Grams;
+use super::springs::Springs;
+use crate::Scalar;
+use crate::linalg::panel::Panel;
+use crate::linalg::statistics::median;
+use crate::solvers::tracks::Tracks;
+use crate::solvers::validation::clues::Evidence;
+
+/// Weights learned from the current fill resist any change to it, so each round overshoots.
+const MOMENTUM: f64 = 0.6;
+/// The least ε, as a share of the noise. Structure far below the noise cannot be learned.
+const NOISE_FLOOR: f64 = 0.03;
+
+/// The state that one round hands to the next.
+pub(super) struct Rounds<T: Scalar> {
+    pub tracks: Tracks<T>,
+    pub springs: Option<Springs<T>>,
+    pub blindness: Blindness,
+    pub plan: Plan,
+    pub fade: f64,
+    pub patches: Groups,
+    pub hierarchy: Option<[Groups; 2]>,
+    pub relaxer: Relaxer<T>,
+    pub first_guess: Panel<T>,
+    /// For each point, the variance that its neighbours leave unexplained.
+    pub looseness: Vec<f32>,
+}
+
+impl<T: Scalar> Rounds<T> {
+    /// Runs one round with the plan's settings for `round`. Returns the change as a share of the
+    /// size of a patch.
+    pub fn step(&mut self, round: usize, overshoot: bool) -> f64 {
+        let points = self.tracks.shape.points;
+        let (coupling, unit) = self.learn(self.plan.smoothing(round));
+        self.looseness =
+            (0..points).map(|point| (unit / coupling.stiffness(point)) as f32).collect();
+        if let Some(springs) = &mut self.springs {
+            springs.reweigh(&self.tracks, &self.patches, unit);
+        }
+        let system = System {
+            coupling: &coupling,
+            fade: self.fade,
+            springs: self.springs.as_ref(),
+            sweeps: self.plan.sweeps(round),
+            over_relaxation: self.plan.over_relaxation,
+            momentum: if overshoot { MOMENTUM } else { 0.0 },
+        };
+        (self.relaxer.relax(&mut self.tracks, &system) / (unit * points as f64)).sqrt()
+    }
+
+    /// Q for the current fill, and the spread of a typical patch, which is its unit.
+    fn learn(&self, smoothing: f64) -> (Coupling<T>, f64) {
+        let points = self.tracks.shape.points;
+        let grams = Grams::new(&self.tracks, &self.patches, self.fade);
+        let rounding = T::epsilon().as_f64().powi(2) * self.tracks.values.rows() as f64;
+        let unit = median(grams.spreads().into_iter().filter(|&spread| spread > rounding))
+            .unwrap_or(rounding);
+        let noise =
+            self.springs.as_ref().map_or(0.0, |springs| NOISE_FLOOR * springs.noise_energy());
+        let floor = noise.max(rounding);
+        // A wide patch is often one with a misplaced point, which a larger ε leaves free to move.
+        let in_patches =
+            |spread: f64| floor.max(smoothing * unit * (spread / unit).max(0.01).sqrt());
+        let weight = points as f64 / self.patches.members.len() as f64;
+        let mut terms = vec![Term {
+            groups: &self.patches,
+            blocks: grams.into_weights(unit, in_patches),
+            weight,
+            first_only: false,
+        }];
+        for (groups, first_only) in self.hierarchy.iter().flatten().zip([false, true]) {
+            let blocks = Grams::new(&self.tracks, groups, self.fade)
+                .into_weights(unit, |_| floor.max(smoothing * unit));
+            terms.push(Term { groups, blocks, weight: self.plan.hierarchy, first_only });
+        }
+        (Coupling::assemble(points, &terms), unit)
+    }
+
+    pub fn evidence<'a>(&'a self, looseness: &'a [f32]) -> Evidence<'a, T> {
+        let mut depths = self.patches.depths(&self.tracks.seen, self.tracks.shape.frames);
+        self.blindness.mark(&mut depths);
+        Evidence { tracks: &self.tracks, second_opinion: &self.first_guess, looseness, depths }
+    }
+}

@@ -1,0 +1,121 @@
+//! Denoising: observations that pull on the solution, each as hard as it is believed.
+
+use rayon::prelude::*;
+
+use super::patches::Groups;
+use crate::Scalar;
+use crate::linalg::statistics::{median, quantile};
+use crate::solvers::tracks::{Tracks, squared_distance};
+use crate::solvers::validation::calibration::Miss;
+
+/// The lower quartile of the length of a standard normal vector in 1, 2 and 3 dimensions.
+const LOWER_QUARTILE: [f64; 3] = [0.3186, 0.7585, 1.1012];
+/// 1 would be right if Q were an exact precision, but overlapping patches count evidence twice.
+const STIFFNESS: f64 = 1.3;
+/// An observation believed less than this has been rejected.
+const REJECTED: f64 = 0.05;
+
+pub(super) struct Springs<T: Scalar> {
+    pub anchors: Tracks<T>,
+    /// For each point and frame: 1 for a sound observation, 0 for none or a wild one.
+    trust: Vec<T>,
+    /// For each point, the squared misfit at which belief in an observation has fallen to a quarter.
+    allowances: Vec<f64>,
+    /// The stiffness at full trust, in the units of Q.
+    pub stiffness: f64,
+    /// The standard deviation of the noise in one coordinate.
+    pub noise: f64,
+}
+
+impl<T: Scalar> Springs<T> {
+    pub fn new(anchors: Tracks<T>) -> Self {
+        Self {
+            trust: vec![T::one(); anchors.seen.len()],
+            anchors,
+            allowances: Vec::new(),
+            stiffness: 0.0,
+            noise: 0.0,
+        }
+    }
+
+    #[inline(always)]
+    pub fn trust(&self, point: usize) -> &[T] {
+        &self.trust[point * self.anchors.shape.frames..][..self.anchors.shape.frames]
+    }
+
+    /// Sensor noise is in every held-out error, while the model's own error is large in a few
+    /// places and tiny in most. So the smaller errors measure the noise.
+    pub fn measure_noise(&mut self, errors: impl Iterator<Item = f64>) {
+        let quartile = quantile(errors, 0.25).unwrap_or(0.0);
+        self.noise =
+            (quartile / LOWER_QUARTILE[self.anchors.shape.dims - 1]).max(T::epsilon().as_f64());
+    }
+
+    /// The Gram matrix that the noise alone would give one point.
+    pub fn noise_energy(&self) -> f64 {
+        self.noise.powi(2) * self.anchors.values.rows() as f64
+    }
+
+    /// Cauchy reweighting. A misfit counts as wild only if it is large beside the noise, the
+    /// spacing of the points and the misfits around it, which a real but sudden motion shares.
+    pub fn reweigh(&mut self, tracks: &Tracks<T>, patches: &Groups, unit: f64) {
+        let (frames, dims) = (tracks.shape.frames, tracks.shape.dims);
+        self.stiffness = STIFFNESS * unit / self.noise_energy();
+        let mut misfits = vec![0.0f32; self.trust.len()];
+        misfits.par_chunks_mut(frames).enumerate().for_each(|(point, misfits)| {
+            for frame in (0..frames).filter(|&frame| self.anchors.seen(point)[frame]) {
+                misfits[frame] =
+                    squared_distance(tracks.at(point, frame), self.anchors.at(point, frame)) as f32;
+            }
+        });
+        let usual = |(misfits, seen): (&[f32], &[bool])| {
+            let sighted = misfits.iter().zip(seen).filter(|&(_, &seen)| seen);
+            quantile(sighted.map(|(&misfit, _)| f64::from(misfit)), 0.75).unwrap_or(0.0)
+        };
+        let usual: Vec<f64> = misfits
+            .par_chunks(frames)
+            .zip(self.anchors.seen.par_chunks(frames))
+            .map(usual)
+            .collect();
+        let mut allowance = vec![0.0f64; usual.len()];
+        for patch in patches.iter() {
+            let [centre, middle] = [patch[0], patch[patch.len() / 4]]
+                .map(|member| tracks.values.column(member as usize));
+            let spacing = squared_distance(centre, middle) / frames as f64;
+            let around = median(patch.iter().map(|&member| usual[member as usize])).unwrap_or(0.0);
+            let allowed = 9.0 * (dims as f64 * self.noise.powi(2) + around) + 0.1 * spacing;
+            patch.iter().for_each(|&member| {
+                allowance[member as usize] = allowance[member as usize].max(allowed)
+            });
+        }
+        let rows =
+            misfits.par_chunks(frames).zip(self.anchors.seen.par_chunks(frames)).zip(&allowance);
+        self.trust.par_chunks_mut(frames).zip(rows).for_each(
+            |(trust, ((misfits, seen), &allowed))| {
+                for ((trust, &misfit), &seen) in trust.iter_mut().zip(misfits).zip(seen) {
+                    *trust = T::of(f64::from(u8::from(seen)) * belief(f64::from(misfit), allowed));
+                }
+            },
+        );
+        self.allowances = allowance;
+    }
+
+    /// Whether a hidden observation would have been rejected.
+    pub fn is_wild(&self, miss: &Miss) -> bool {
+        self.allowances
+            .get(miss.column)
+            .is_some_and(|&allowed| belief(miss.error.powi(2), allowed) < REJECTED)
+    }
+
+    /// The columns and frames of the observations that are no longer believed.
+    pub fn rejected(&self) -> impl Iterator<Item = (usize, usize)> {
+        let frames = self.anchors.shape.frames;
+        let entries = self.trust.iter().zip(&self.anchors.seen).enumerate();
+        let wild = entries.filter(|&(_, (trust, &seen))| seen && trust.as_f64() < REJECTED);
+        wild.map(move |(entry, _)| (entry / frames, entry % frames))
+    }
+}
+
+fn belief(squared_misfit: f64, allowance: f64) -> f64 {
+    (1.0 + squared_misfit / allowance).powi(-2)
+}
