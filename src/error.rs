@@ -59,6 +59,9 @@ pub enum Error {
     /// Every point of every frame is missing.
     #[error("nothing is observed: every point of every frame is missing")]
     NothingObserved,
+    /// A hold-out has nothing to hide.
+    #[error("nothing can be held out: no point was seen in three frames or more")]
+    NothingToHide,
     /// An edge or a face names a vertex that does not exist.
     #[error("{what} {position} names vertex {vertex}, but there are only {vertices} vertices")]
     VertexOutOfRange {

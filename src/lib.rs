@@ -27,3 +27,11 @@ pub use observations::{Gap, Observations};
 pub use scalar::Scalar;
 pub use sequence::{Sequence, Shape};
 pub use solvers::{Run, Solution, Solver};
+
+/// Fills `observed` with no settings: [`Auto`](solvers::Auto) picks the solver and estimates its error.
+///
+/// # Errors
+/// Only [`Error::Numerical`], since `observed` has been checked already.
+pub fn fill<T: Scalar>(observed: &Observations<T>) -> Result<Solution<T>> {
+    solvers::Auto::default().solve(observed)
+}

@@ -127,16 +127,7 @@ impl<T: Scalar> Observations<T> {
 
     /// Every run of frames in which a point is missing, in the order in which the runs end.
     pub fn gaps(&self) -> impl Iterator<Item = Gap> + '_ {
-        let Shape { frames, points, .. } = self.shape();
-        let mut starts = vec![0; points];
-        let entries =
-            (0..=frames).flat_map(move |frame| (0..points).map(move |point| (frame, point)));
-        entries
-            .filter(move |&(frame, point)| frame == frames || self.is_seen(frame, point))
-            .filter_map(move |(frame, point)| {
-                let start = std::mem::replace(&mut starts[point], frame + 1);
-                (start < frame).then_some(Gap { point, frames: start..frame })
-            })
+        Gap::all(self.shape(), |frame, point| self.is_seen(frame, point))
     }
 }
 
@@ -147,6 +138,25 @@ pub struct Gap {
     pub point: usize,
     /// The frames.
     pub frames: std::ops::Range<usize>,
+}
+
+impl Gap {
+    /// The gaps of the mask `seen(frame, point)`, in the order in which they end.
+    pub(crate) fn all(
+        shape: Shape,
+        seen: impl Fn(usize, usize) -> bool,
+    ) -> impl Iterator<Item = Self> {
+        let Shape { frames, points, .. } = shape;
+        let mut starts = vec![0; points];
+        let entries =
+            (0..=frames).flat_map(move |frame| (0..points).map(move |point| (frame, point)));
+        entries.filter(move |&(frame, point)| frame == frames || seen(frame, point)).filter_map(
+            move |(frame, point)| {
+                let start = std::mem::replace(&mut starts[point], frame + 1);
+                (start < frame).then_some(Self { point, frames: start..frame })
+            },
+        )
+    }
 }
 
 /// Spreads a NaN over its whole point, and returns the number of points left.

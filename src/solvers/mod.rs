@@ -9,6 +9,10 @@ mod interpolation;
 mod local_rank;
 mod validation;
 
+mod auto;
+mod stream;
+mod tuned;
+
 mod marker_gp;
 
 pub(crate) mod admm;
@@ -20,6 +24,11 @@ pub use solution::{PointState, Solution};
 
 pub use interpolation::{Linear, Spline};
 pub use local_rank::{Effort, LocalRank};
+
+pub use auto::Auto;
+pub use stream::Stream;
+pub use tuned::Tuned;
+pub use validation::evaluate::{Evaluation, evaluate};
 
 pub use marker_gp::MarkerGp;
 
@@ -46,5 +55,15 @@ pub trait Solver<T: Scalar>: Send + Sync {
     /// As [`solve_with`](Self::solve_with).
     fn solve(&self, observed: &Observations<T>) -> Result<Solution<T>> {
         self.solve_with(observed, Run::default())
+    }
+}
+
+impl<T: Scalar, S: Solver<T> + ?Sized> Solver<T> for Box<S> {
+    fn name(&self) -> &'static str {
+        S::name(self)
+    }
+
+    fn solve_with(&self, observed: &Observations<T>, run: Run<'_, T>) -> Result<Solution<T>> {
+        S::solve_with(self, observed, run)
     }
 }

@@ -84,6 +84,37 @@ impl Report {
             candidates: Vec::new(),
         }
     }
+
+    /// Extends this report, which covers `frames` frames, by that of the frames that follow, as a
+    /// [`Stream`](super::Stream) returns them. The method, settings and candidates are the later ones.
+    pub fn append(&mut self, frames: usize, later: &Self) {
+        let share = |report: &Self| {
+            report.expected_error.map(|error| (error, (report.filled + report.rejected) as f64))
+        };
+        let parts = [share(self), share(later)].into_iter().flatten();
+        let count: f64 = parts.clone().map(|(_, count)| count).sum();
+        self.expected_error =
+            parts.map(|(error, own)| error * (own / count.max(1.0)).sqrt()).reduce(f64::hypot);
+        let (iterations, elapsed) = (self.history.len(), self.elapsed);
+        self.history.extend(later.history.iter().map(|step| Progress {
+            iteration: iterations + step.iteration,
+            elapsed: elapsed + step.elapsed,
+            ..*step
+        }));
+        self.elapsed += later.elapsed;
+        self.status = self.status.max(later.status);
+        self.filled += later.filled;
+        self.extrapolated += later.extrapolated;
+        self.unfilled += later.unfilled;
+        self.rejected += later.rejected;
+        self.empty_frames.extend(later.empty_frames.iter().map(|frame| frames + frame));
+        self.unfillable_points.extend(&later.unfillable_points);
+        self.unfillable_points.sort_unstable();
+        self.unfillable_points.dedup();
+        self.noise = later.noise.or(self.noise);
+        (self.method, self.settings, self.candidates) =
+            (later.method, later.settings.clone(), later.candidates.clone());
+    }
 }
 
 impl fmt::Display for Report {
@@ -111,6 +142,11 @@ impl fmt::Display for Report {
             if let Some(value) = value {
                 write!(f, ", {what} {value:.2e}")?;
             }
+        }
+        let rivals: Vec<_> =
+            self.candidates.iter().map(|&(name, _)| name).filter(|name| name != method).collect();
+        if !rivals.is_empty() {
+            write!(f, "; chosen over {}", rivals.join(", "))?;
         }
         Ok(())
     }

@@ -188,6 +188,16 @@ impl<'a, T: Scalar> Monitor<'a, T> {
         }
     }
 
+    /// All of the caller's options, for a solver that takes over what remains of this solve.
+    pub(crate) fn handed_over(&self) -> Run<'a, T> {
+        let Run { time_limit, cancelled, .. } = self.nested();
+        Run { time_limit, cancelled, ..self.run.clone() }
+    }
+
+    pub(crate) fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+
     /// Turns the solver's `estimate` into a solution: restores the observed points unless
     /// denoising, reopens gaps past the limit, and marks points that are not finite as unfillable.
     ///

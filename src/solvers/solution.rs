@@ -1,10 +1,13 @@
 //! A solver's output.
 
+use std::ops::Range;
+
+use faer::ColRef;
 use rayon::prelude::*;
 
-use super::Report;
+use super::{Report, Status};
 use crate::sequence::with_dims;
-use crate::{Gap, Observations, Scalar, Sequence, Shape};
+use crate::{Gap, Observations, Result, Scalar, Sequence, Shape};
 
 /// What became of one point in one frame.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -95,6 +98,52 @@ impl<T: Scalar> Solution<T> {
         solution
     }
 
+    /// The solution for frames in which nothing was seen, and which nothing else locates.
+    pub(super) fn unfillable(shape: Shape, method: &'static str) -> Result<Self> {
+        let sequence = Sequence::new(vec![T::nan(); shape.values()?], shape)?;
+        let states = vec![PointState::Unfillable; shape.frames * shape.points];
+        let mut report = Report::new(method, Status::Converged, Vec::new());
+        report.empty_frames = (0..shape.frames).collect();
+        Ok(Self { sequence, states, uncertainty: None, report })
+    }
+
+    /// A run of its frames, with a report on those alone.
+    pub(crate) fn window(&self, frames: Range<usize>) -> Self {
+        let points = self.sequence.shape().points;
+        let entries = frames.start * points..frames.end * points;
+        let mut part = Self {
+            sequence: self.sequence.window(frames.clone()),
+            states: self.states[entries.clone()].to_vec(),
+            uncertainty: self.uncertainty.as_ref().map(|radii| radii[entries].to_vec()),
+            report: self.report.clone(),
+        };
+        let empty = self.report.empty_frames.iter().filter(|frame| frames.contains(frame));
+        part.report.empty_frames = empty.map(|frame| frame - frames.start).collect();
+        part.recount();
+        let radii =
+            self.report.expected_error.zip(self.typical_radius()).zip(part.typical_radius());
+        part.report.expected_error = radii
+            .map(|((error, whole), part)| if whole > 0.0 { error * (part / whole) } else { error });
+        part
+    }
+
+    /// The root-mean-square radius of the filled points, if there are any.
+    fn typical_radius(&self) -> Option<f64> {
+        let chunks =
+            self.uncertainty.as_ref()?.par_chunks(1 << 12).zip(self.states.par_chunks(1 << 12));
+        let norm = |(radii, states): (&[T], &[PointState])| {
+            let filled = |(radius, state): (&T, &PointState)| {
+                [0.0, radius.as_f64()][usize::from(state.is_filled())]
+            };
+            ColRef::from_slice(&radii.iter().zip(states).map(filled).collect::<Vec<_>>()).norm_l2()
+        };
+        let count = self.report.filled + self.report.rejected;
+        (count > 0).then(|| {
+            ColRef::from_slice(&chunks.map(norm).collect::<Vec<_>>()).norm_l2()
+                / (count as f64).sqrt()
+        })
+    }
+
     /// Makes the points of `gaps` missing again.
     pub(crate) fn reopen(&mut self, gaps: impl Iterator<Item = Gap>) {
         let points = self.sequence.shape().points;
@@ -119,30 +168,11 @@ impl<T: Scalar> Solution<T> {
     /// Attaches radii, and the expected error that they imply. Filled points that have no radius
     /// get the largest one.
     pub(crate) fn set_calibrated(&mut self, mut radii: Vec<T>, error_per_radius: f64) {
-        let largest = radii.par_chunks(1 << 16).map(|radii| {
-            radii
-                .iter()
-                .fold(T::zero(), |largest, &radius| if radius > largest { radius } else { largest })
-        });
-        let largest = largest.reduce(T::zero, T::max).max(T::min_positive_value());
-        let squares = radii.par_chunks_mut(1 << 16).zip(self.states.par_chunks(1 << 16)).map(
-            |(radii, states)| {
-                radii
-                    .iter_mut()
-                    .for_each(|radius| *radius = if radius.is_nan() { largest } else { *radius });
-                let square = |(&radius, state): (&T, &PointState)| {
-                    (radius / largest).as_f64().powi(2) * f64::from(u8::from(state.is_filled()))
-                };
-                radii.iter().zip(states).map(square).sum::<f64>()
-            },
-        );
-        let (total, count) = (
-            squares.collect::<Vec<_>>().iter().sum::<f64>(),
-            self.report.filled + self.report.rejected,
-        );
-        self.report.expected_error = (count > 0)
-            .then(|| error_per_radius * largest.as_f64() * (total / count as f64).sqrt());
+        let largest_of = |radii: &[T]| radii.iter().copied().fold(T::zero(), T::max);
+        let largest = radii.par_chunks(1 << 16).map(largest_of).reduce(T::zero, T::max);
+        radii.par_iter_mut().for_each(|radius| *radius = radius.min(largest));
         self.set_uncertainty(radii);
+        self.report.expected_error = self.typical_radius().map(|radius| error_per_radius * radius);
     }
 
     /// Brings the report's counts up to date with the states.

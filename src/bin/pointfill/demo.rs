@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use pointfill::io;
 use pointfill::render::{Panel, Picture, Plot, Scene};
-use pointfill::solvers::{Copc, Linear, Scopc, Spline};
+use pointfill::solvers::{Auto, Copc, Scopc, Spline};
 use pointfill::synthetic::{self, Animation, Damage};
 use pointfill::{Observations, Sequence, Solution, Solver, metrics};
 
@@ -44,7 +44,12 @@ pub struct Demo {
 
 /// From the simplest to the best.
 fn solvers() -> Vec<Box<dyn Solver<f32>>> {
-    vec![Box::new(Linear), Box::new(Spline), Box::new(Copc::default()), Box::new(Scopc::default())]
+    vec![
+        Box::new(Spline),
+        Box::new(Copc::default()),
+        Box::new(Scopc::default()),
+        Box::new(Auto::default()),
+    ]
 }
 
 impl Demo {

@@ -1,18 +1,17 @@
 //! `pointfill fill`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
-use pointfill::io::{self, Description, Format, Precision, Recording, Staged, Writer};
-use pointfill::render::Plot;
-use pointfill::solvers::Report;
-use pointfill::{Observations, Scalar, Sequence, Shape, Solution, Solver};
+use pointfill::io::{self, Description, Format, Recording, Writer};
+use pointfill::solvers::{Report, Stream};
+use pointfill::{Error, Scalar, Shape, Solution, Solver};
 
-use crate::input::{self, InputArgs, with_scalar};
+use crate::extras::{Extras, Record};
+use crate::input::{self, GraphArgs, InputArgs, with_scalar};
 use crate::method::MethodArgs;
-use crate::pictures::{self, ViewArgs};
 use crate::run::RunArgs;
-use crate::{Result, console, outputs, report};
+use crate::{Result, console, memory, outputs};
 
 #[derive(Args)]
 pub struct Fill {
@@ -21,15 +20,12 @@ pub struct Fill {
     /// The repaired copy; its extension chooses the format
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// Faces that join the points: an NPY array, or a PLY or OBJ file [default: the input's]
-    #[arg(long, value_name = "FACES")]
-    mesh: Option<PathBuf>,
-    /// Do not use the input's own faces as the graph
-    #[arg(long, conflicts_with = "mesh")]
-    no_mesh: bool,
-    /// A complete sequence that gives the graphs and nothing else
-    #[arg(long, value_name = "COMPLETE")]
-    graph_from: Option<PathBuf>,
+    #[command(flatten)]
+    graphs: GraphArgs,
+    /// Past this size, such as 2G, fill an NPY file, PC2 file or folder a window at a time
+    /// [default: half of the machine's or container's memory]
+    #[arg(long, value_name = "BYTES", value_parser = memory::parse, help_heading = "Options")]
+    memory_limit: Option<u64>,
     #[command(flatten)]
     method: MethodArgs,
     #[command(flatten)]
@@ -38,39 +34,16 @@ pub struct Fill {
     extras: Extras,
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Further outputs")]
-struct Extras {
-    /// Everything that the solver reports
-    #[arg(long, value_name = "FILE.json")]
-    report: Option<PathBuf>,
-    /// A (frames, points) array that is true where a point was filled
-    #[arg(long, value_name = "FILE.npy")]
-    save_mask: Option<PathBuf>,
-    /// A (frames, points) array or table of each filled point's 90% radius
-    #[arg(long, value_name = "FILE.npy|csv")]
-    save_uncertainty: Option<PathBuf>,
-    /// A plot of the residual by iteration
-    #[arg(long, value_name = "FILE.png")]
-    convergence: Option<PathBuf>,
-    /// One frame before and after
-    #[arg(long, value_name = "FILE.png")]
-    picture: Option<PathBuf>,
-    #[command(flatten)]
-    view: ViewArgs,
-}
-
 impl Fill {
     pub fn execute(&self) -> Result<()> {
         let recording = self.input.open()?;
         let format = self.check_outputs(&recording)?;
-        with_scalar!(recording, T => self.in_memory::<T>(&recording, format))
+        with_scalar!(recording, T => self.fill::<T>(&recording, format))
     }
 
     /// Finds what would stop the outputs before the solve and not after, and returns the format.
     fn check_outputs(&self, recording: &Recording) -> Result<Format> {
-        let graphs = self.mesh.iter().chain(&self.graph_from).map(PathBuf::as_path);
-        let inputs: Vec<_> = self.input.paths().chain(graphs).collect();
+        let inputs: Vec<_> = self.input.paths().chain(self.graphs.paths()).collect();
         let extras = self.extras.files().map(|(path, _)| path);
         io::check_outputs(&inputs, &extras.chain([&*self.output]).collect::<Vec<_>>())?;
         self.extras.files().try_for_each(|(path, names)| outputs::check_file(path, names))?;
@@ -82,89 +55,75 @@ impl Fill {
         outputs::writer(|| Writer::like(&self.output, recording))
     }
 
-    fn in_memory<T: Scalar>(&self, recording: &Recording, format: Format) -> Result<()> {
+    fn fill<T: Scalar>(&self, recording: &Recording, format: Format) -> Result<()> {
         let description = recording.description();
-        let faces = input::faces(self.mesh.as_deref(), description)?;
-        let observed = self.input.observations::<T>(recording)?;
-        let solution =
-            self.solver(&faces, description)?.solve_with(&observed, self.run.with_bar()?)?;
-        let notes = [input::notes(recording), outputs::assumptions(format, recording)].concat();
+        let window = memory::window::<T>(recording, format, self.memory_limit)?;
+        let faces = self.graphs.faces(description)?;
+        let (mesh, complete) = self.graphs.load::<T>(&faces, description.shape)?;
+        let solver = self.method.solver(mesh.as_ref(), complete.as_ref())?;
+        drop(complete);
 
-        let mut staged = self.extras.arrays(description, &solution)?;
-        staged.extend(self.extras.pictures(description, &faces, &observed, &solution)?);
-        drop(observed);
-        if let Some(path) = &self.extras.report {
-            let mut json = report::json(solution.report(), description, &notes);
-            report::add_states(&mut json, solution.states(), description.shape.points);
-            staged.push(report::stage(path, &json)?);
+        let (mut writer, mut record) =
+            (self.writer(recording)?, Record::new(&self.extras, description));
+        let table = record.uncertainty_table::<T>();
+        let mut radii = record.uncertainty_writer(&table)?;
+        let mut notes = Vec::new();
+        let mut deliver = |record: &mut Record<'_>, solution: &Solution<T>| -> Result<()> {
+            record.add(solution, radii.as_mut())?;
+            Ok(writer.write(solution.sequence())?)
+        };
+        if let Some(window) = window {
+            if self.extras.picture.is_some() {
+                return Err(
+                    "--picture needs the whole sequence, which does not fit --memory-limit".into(),
+                );
+            }
+            notes.push(format!("filled {window} frames at a time, to stay within --memory-limit"));
+            self.stream(recording, solver, window, &mut |batch| deliver(&mut record, batch))?;
+        } else {
+            let observed = self.input.observations::<T>(recording)?;
+            let solution = solver.solve_with(&observed, self.run.with_bar()?)?;
+            record.draw(&faces, &observed, &solution)?;
+            drop(observed);
+            deliver(&mut record, &solution)?;
         }
-        let mut writer = self.writer(recording)?;
-        writer.write(solution.sequence())?;
+
+        notes.extend([input::notes(recording), outputs::assumptions(format, recording)].concat());
+        let (report, mut staged) = record.finish(&notes)?;
+        if report.unfilled == description.shape.frames * description.shape.points {
+            return Err(format!("{}: {}", self.input.path.display(), Error::NothingObserved).into());
+        }
+        staged.extend(radii.map(Writer::finish).transpose()?);
         outputs::commit([writer.finish()?].into_iter().chain(staged))?;
-        summarise(solution.report(), description, &notes);
+        summarise(&report, description, &notes);
         Ok(())
     }
 
-    fn solver<T: Scalar>(
+    /// Fills the recording `window` frames at a time.
+    fn stream<T: Scalar>(
         &self,
-        faces: &[Vec<usize>],
-        of: &Description,
-    ) -> Result<Box<dyn Solver<T>>> {
-        let mesh = input::graph(if self.no_mesh { &[] } else { faces }, of.shape.points)?;
-        let complete = self.graph_from.as_deref().map(io::read::<T>).transpose()?;
-        Ok(self.method.solver(mesh.as_ref(), complete.as_ref())?)
-    }
-}
-
-impl Extras {
-    /// The files that were asked for, each with the extensions that it may have.
-    fn files(&self) -> impl Iterator<Item = (&Path, &'static [&'static str])> {
-        let all: [(_, &[_]); 5] = [
-            (&self.report, &["json"]),
-            (&self.save_mask, &["npy"]),
-            (&self.save_uncertainty, &["npy", "csv"]),
-            (&self.convergence, &["png"]),
-            (&self.picture, &["png"]),
-        ];
-        all.into_iter().filter_map(|(path, extensions)| Some((path.as_deref()?, extensions)))
-    }
-
-    fn arrays<T: Scalar>(&self, of: &Description, solution: &Solution<T>) -> Result<Vec<Staged>> {
-        let mut staged = Vec::new();
-        if let Some(path) = &self.save_mask {
-            let filled: Vec<_> = solution.states().iter().map(|state| state.is_filled()).collect();
-            staged.push(outputs::stage(|| io::stage_mask(path, &filled, of.shape.points))?);
+        recording: &Recording,
+        solver: Box<dyn Solver<T>>,
+        window: usize,
+        deliver: &mut dyn FnMut(&Solution<T>) -> Result<()>,
+    ) -> Result<()> {
+        let Shape { frames, points, dims } = recording.description().shape;
+        let context = (window / 6).max(self.run.max_gap.unwrap_or(0)).min((window - 1) / 2);
+        let delay = window - 1 - context;
+        let run = self.run.shared_by(frames.div_ceil(delay - delay / 5)).with_bar()?;
+        let mut stream =
+            Stream::new(points, dims).solver(solver).run(run).delay(delay).context(context);
+        let step = window.div_ceil(8);
+        for start in (0..frames).step_by(step) {
+            for frame in recording
+                .read_frames::<T>(start..frames.min(start + step))?
+                .values()
+                .chunks(points * dims)
+            {
+                stream.push(frame)?.iter().try_for_each(&mut *deliver)?;
+            }
         }
-        if let Some(path) = &self.save_uncertainty {
-            let method = solution.report().method;
-            let radii = solution.uncertainty().ok_or_else(|| {
-                format!("{method} gives no uncertainty; leave out --method or --save-uncertainty")
-            })?;
-            let mut table = Description::new(Shape { dims: 1, ..of.shape }, Precision::of::<T>());
-            (table.labels, table.first_frame) = (of.labels.clone(), of.first_frame);
-            let mut writer = outputs::writer(|| Writer::create(path, &table))?;
-            writer.write(&Sequence::new(radii.to_vec(), table.shape)?)?;
-            staged.push(writer.finish()?);
-        }
-        Ok(staged)
-    }
-
-    fn pictures<T: Scalar>(
-        &self,
-        of: &Description,
-        faces: &[Vec<usize>],
-        observed: &Observations<T>,
-        solution: &Solution<T>,
-    ) -> Result<Vec<Staged>> {
-        let mut staged = Vec::new();
-        if let Some(path) = &self.convergence {
-            staged.push(pictures::stage(path, &Plot::convergence([solution.report()]).draw()?)?);
-        }
-        if let Some(path) = &self.picture {
-            let picture = self.view.before_and_after(of, faces, observed, solution)?;
-            staged.push(pictures::stage(path, &picture)?);
-        }
-        Ok(staged)
+        stream.finish()?.iter().try_for_each(deliver)
     }
 }
 

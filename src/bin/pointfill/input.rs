@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 use pointfill::graph::Graph;
 use pointfill::io::{self, Description, ReadOptions, Recording, Zeros};
-use pointfill::{Observations, Scalar, Shape};
+use pointfill::{Observations, Scalar, Sequence, Shape};
 
 use crate::{Result, console};
 
@@ -97,6 +97,41 @@ impl InputArgs {
             let label = label.map(|label| format!(", {label}")).unwrap_or_default();
             format!("{}{label}: {error}", self.path.display()).into()
         })
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Graph")]
+pub struct GraphArgs {
+    /// Faces that join the points: an NPY array, or a PLY or OBJ file [default: the input's]
+    #[arg(long, value_name = "FACES")]
+    mesh: Option<PathBuf>,
+    /// Do not use the input's own faces as the graph
+    #[arg(long, conflicts_with = "mesh")]
+    no_mesh: bool,
+    /// A complete sequence that gives the graphs and nothing else
+    #[arg(long, value_name = "COMPLETE")]
+    graph_from: Option<PathBuf>,
+}
+
+impl GraphArgs {
+    /// The files that no output may replace.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.mesh.iter().chain(&self.graph_from).map(PathBuf::as_path)
+    }
+
+    pub fn faces(&self, description: &Description) -> Result<Vec<Vec<usize>>> {
+        faces(self.mesh.as_deref(), description)
+    }
+
+    /// The graph of `faces`, and the complete sequence that gives the graphs.
+    pub fn load<T: Scalar>(
+        &self,
+        faces: &[Vec<usize>],
+        shape: Shape,
+    ) -> Result<(Option<Graph>, Option<Sequence<T>>)> {
+        let mesh = graph(if self.no_mesh { &[] } else { faces }, shape.points)?;
+        Ok((mesh, self.graph_from.as_deref().map(io::read).transpose()?))
     }
 }
 

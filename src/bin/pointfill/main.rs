@@ -4,9 +4,12 @@ mod compare;
 mod console;
 mod convert;
 mod demo;
+mod evaluate;
+mod extras;
 mod fill;
 mod info;
 mod input;
+mod memory;
 mod method;
 mod outputs;
 mod pictures;
@@ -43,6 +46,8 @@ struct Arguments {
 enum Command {
     /// Fill the missing points of a sequence
     Fill(Box<fill::Fill>),
+    /// Compare solvers on observations hidden from them
+    Evaluate(Box<evaluate::Evaluate>),
     /// Show a sequence's size, rate, units and gaps
     Info(info::Info),
     /// Measure how far a result lies from the truth
@@ -91,6 +96,7 @@ fn execute(Arguments { command, threads }: Arguments) -> Result<()> {
     outputs::clean_up_on_signals()?;
     match command {
         Command::Fill(command) => command.execute(),
+        Command::Evaluate(command) => command.execute(),
         Command::Info(command) => command.execute(),
         Command::Compare(command) => command.execute(),
         Command::Convert(command) => command.execute(),

@@ -2,8 +2,10 @@
 
 use clap::{Args, ValueEnum};
 use pointfill::graph::Graph;
-use pointfill::solvers::{Linear, MarkerGp, Spline};
-use pointfill::{Result, Scalar, Sequence, Solver};
+use pointfill::solvers::{Auto, Effort, Linear, LocalRank, MarkerGp, Spline};
+use pointfill::{Scalar, Sequence, Solver};
+
+use crate::Result;
 
 #[path = "method_papers.rs"]
 mod papers;
@@ -11,6 +13,12 @@ mod papers;
 /// A way to fill.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Method {
+    /// Whichever does best on hidden points
+    Auto,
+    /// Rank minimisation patch by patch, for dense clouds
+    LocalRank,
+    /// Regression of each marker on its neighbours, for motion capture
+    MarkerGp,
     /// Low-rank matrix completion
     Copc,
     /// CoPC with a graph of the points
@@ -31,12 +39,17 @@ pub enum Method {
     Sli,
     /// Laplacian interpolation of the motion
     Stli,
-    /// Regression of each marker on its neighbours, for motion capture
-    MarkerGp,
     /// Straight lines in time
     Linear,
     /// Cubic splines in time
     Spline,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum EffortFlag {
+    Quick,
+    Normal,
+    Thorough,
 }
 
 /// The solver and its settings.
@@ -44,8 +57,22 @@ pub enum Method {
 #[command(next_help_heading = "Solver")]
 pub struct MethodArgs {
     /// The solver
-    #[arg(long, value_enum, default_value_t = Method::Scopc)]
+    #[arg(long, value_enum, default_value_t = Method::Auto)]
     pub method: Method,
+
+    #[command(flatten)]
+    pub settings: SettingArgs,
+}
+
+#[derive(Debug, Clone, Args)]
+#[command(next_help_heading = "Solver")]
+pub struct SettingArgs {
+    /// How much time to trade for accuracy (auto, local-rank)
+    #[arg(long, value_enum, default_value_t = EffortFlag::Normal)]
+    effort: EffortFlag,
+    /// Tune τ, γ and ξ by hold-out (copc, scopc, gmc, dcopc)
+    #[arg(long)]
+    pub tune: bool,
 
     #[command(flatten)]
     pub papers: papers::PaperArgs,
@@ -59,19 +86,57 @@ impl MethodArgs {
         mesh: Option<&Graph>,
         graph_from: Option<&Sequence<T>>,
     ) -> Result<Box<dyn Solver<T>>> {
+        use Method::{Auto, Copc, Dcopc, Gmc, Linear, LocalRank, MarkerGp, Scopc, Spline};
+        let Self { method, settings } = self;
+        if settings.tune && !matches!(method, Copc | Scopc | Gmc | Dcopc) {
+            return Err("--tune needs --method copc, scopc, gmc or dcopc".into());
+        }
+        if matches!(method, Auto | LocalRank | MarkerGp | Linear | Spline)
+            && settings.papers != Default::default()
+        {
+            return Err(
+                "the papers' settings need one of the papers' solvers, such as --method scopc"
+                    .into(),
+            );
+        }
+        settings.solver(*method, mesh, graph_from)
+    }
+}
+
+impl SettingArgs {
+    /// `method`, with those of the settings that apply to it.
+    pub fn solver<T: Scalar>(
+        &self,
+        method: Method,
+        mesh: Option<&Graph>,
+        graph_from: Option<&Sequence<T>>,
+    ) -> Result<Box<dyn Solver<T>>> {
         let papers = &self.papers;
-        Ok(match self.method {
-            Method::Copc => Box::new(papers.copc()),
-            Method::Scopc => Box::new(papers.scopc(mesh, graph_from)?),
-            Method::Gmc => Box::new(papers.gmc(mesh, graph_from)?),
-            Method::Dcopc => Box::new(papers.dcopc(mesh, graph_from)?),
+        let effort = [Effort::Quick, Effort::Normal, Effort::Thorough][self.effort as usize];
+        let graph = || papers.graph(mesh, graph_from);
+        macro_rules! tunable {
+            ($solver:expr) => {
+                if self.tune { Box::new($solver.tuned()) } else { Box::new($solver) }
+            };
+        }
+        Ok(match method {
+            Method::Auto => {
+                Box::new(graph()?.iter().fold(Auto::default().effort(effort), Auto::graph))
+            }
+            Method::LocalRank => Box::new(
+                graph()?.iter().fold(LocalRank::default().effort(effort), LocalRank::graph),
+            ),
+            Method::MarkerGp => Box::new(MarkerGp::default()),
+            Method::Copc => tunable!(papers.copc()),
+            Method::Scopc => tunable!(papers.scopc(mesh, graph_from)?),
+            Method::Gmc => tunable!(papers.gmc(mesh, graph_from)?),
+            Method::Dcopc => tunable!(papers.dcopc(mesh, graph_from)?),
             Method::Lsm => Box::new(papers.lsm(mesh, graph_from)?),
             Method::Dlsm => Box::new(papers.dlsm(mesh, graph_from)?),
             Method::Svt => Box::new(papers.svt()),
             Method::Pca => Box::new(papers.pca()),
             Method::Sli => Box::new(papers.sli(mesh, graph_from)?),
             Method::Stli => Box::new(papers.stli(mesh, graph_from)?),
-            Method::MarkerGp => Box::new(MarkerGp::default()),
             Method::Linear => Box::new(Linear),
             Method::Spline => Box::new(Spline),
         })

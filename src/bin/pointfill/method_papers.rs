@@ -10,7 +10,7 @@ use pointfill::solvers::{
 use pointfill::{Result, Scalar, Sequence};
 
 /// Weights that are not given are derived from the input.
-#[derive(Debug, Clone, Args)]
+#[derive(Debug, Clone, Default, PartialEq, Args)]
 #[command(next_help_heading = "The papers' solvers", about = None, long_about = None)]
 pub struct PaperArgs {
     /// τ, the weight of the nuclear norm (copc, scopc, gmc, dcopc, svt)
@@ -72,7 +72,7 @@ pub struct PaperArgs {
 
 const GRAPHS: &str = "The papers' graphs";
 
-#[derive(Debug, Clone, Copy, ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
 enum Thresholding {
     Exact,
     Gram,
@@ -80,7 +80,7 @@ enum Thresholding {
     Lanczos,
 }
 
-#[derive(Debug, Clone, Copy, ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
 enum LaplacianKind {
     Combinatorial,
     RandomWalk,
@@ -194,7 +194,7 @@ impl PaperArgs {
         Ok(set!(Stli::default().recipe(self.recipe()), graph: &self.graph(mesh, complete)?))
     }
 
-    fn graph<T: Scalar>(
+    pub fn graph<T: Scalar>(
         &self,
         mesh: Option<&Graph>,
         complete: Option<&Sequence<T>>,

@@ -46,7 +46,7 @@ use assembly::Assembly;
 /// | [`Run::denoise`] | off | estimates the noise, smooths it away and rejects outliers |
 /// | [`Run::tolerance`] | 10⁻⁶ | a round's change, as a share of the size of a patch |
 ///
-/// It fails on points that do not move with their neighbours.
+/// It fails on points that do not move with their neighbours; [`Auto`](super::Auto) notices that.
 ///
 /// ```
 /// use pointfill::synthetic::{self, Damage};

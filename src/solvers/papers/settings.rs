@@ -67,6 +67,11 @@ macro_rules! model_solver {
                 self
             }
 
+            /// The same solver, which first [tunes](crate::solvers::Tuned) its weights by hold-out.
+            pub fn tuned(self) -> $crate::solvers::Tuned<Self> {
+                $crate::solvers::Tuned(self)
+            }
+
             /// Minimises the paper's objective to the letter: τ is in the input's units, and
             /// nothing is centred. With [`Run::denoise`](crate::Run::denoise), the result is the
             /// minimiser at the observed points too.

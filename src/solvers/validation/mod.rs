@@ -2,4 +2,6 @@
 
 pub(crate) mod calibration;
 pub(crate) mod clues;
+pub(crate) mod evaluate;
 pub(crate) mod holdout;
+pub(crate) mod split;

@@ -1,0 +1,234 @@
+//! The default solver, which chooses among the others.
+
+mod contest;
+mod excerpt;
+
+use super::validation::calibration::Miss;
+use super::validation::split::{Score, Split};
+use super::{
+    Copc, Effort, LocalRank, MarkerGp, Monitor, PointState, Run, Solution, Solver, Spline,
+};
+use crate::error::check_size;
+use crate::graph::Graph;
+use crate::{Observations, Result, Scalar};
+use contest::{Contest, Entry};
+use excerpt::Excerpt;
+
+/// The most points for which [`MarkerGp`] is the favourite.
+const MARKERS: usize = 256;
+/// CoPC gets a full trial unless its trial on an excerpt was this many times worse than the favourite.
+const HOPELESS: f64 = 2.5;
+/// The favourite has found real structure if its error is below this share of the spline's.
+const CONVINCING: f64 = 0.2;
+
+/// The default: hides some observations in the shape of the real gaps, and uses the solver that
+/// brings them back best. The candidates are [`LocalRank`], [`MarkerGp`], [`Copc`] and [`Spline`].
+///
+/// Up to 256 points, all four are tried on an excerpt, and MarkerGp is the favourite. On larger
+/// clouds LocalRank is, and its own hold-out serves as the trial, so choosing costs little. A rival
+/// must beat the favourite clearly.
+///
+/// [`Report::method`](super::Report::method) names the choice, and
+/// [`Report::candidates`](super::Report::candidates) lists the trials. Whichever solver wins, the
+/// solution has an [uncertainty](Solution::uncertainty), unless no point had a sighting to spare.
+///
+/// ```
+/// use pointfill::solvers::{Auto, Effort};
+/// use pointfill::synthetic::{self, Damage};
+/// use pointfill::Solver;
+///
+/// let observed = Damage::holes(0.7).apply(&synthetic::body::<f32>(40, 1000, 1)?.sequence, 2)?;
+/// let solution = Auto::default().effort(Effort::Quick).solve(&observed)?;
+/// assert_eq!(solution.report().method, "local-rank");
+/// # Ok::<(), pointfill::Error>(())
+/// ```
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct Auto {
+    graph: Option<Graph>,
+    effort: Effort,
+}
+
+impl Auto {
+    /// The graph of the points, such as a mesh. It also locates points that were never seen.
+    pub fn graph(self, graph: &Graph) -> Self {
+        Self { graph: Some(graph.clone()), ..self }
+    }
+
+    /// How much time to trade for accuracy.
+    pub fn effort(self, effort: Effort) -> Self {
+        Self { effort, ..self }
+    }
+
+    fn local_rank(&self) -> LocalRank {
+        self.graph.iter().fold(LocalRank::default().effort(self.effort), LocalRank::graph)
+    }
+
+    /// A few points: everyone enters, on the frames that lack the most.
+    fn among_markers<T: Scalar>(
+        &self,
+        observed: &Observations<T>,
+        monitor: &Monitor<'_, T>,
+    ) -> Result<Solution<T>> {
+        let (favourite, local_rank, copc) =
+            (MarkerGp::default(), self.local_rank(), Copc::default());
+        let excerpt = Excerpt::most_damaged(observed).take(observed)?;
+        let Some(split) = excerpt
+            .as_ref()
+            .map(|excerpt| Split::draw(excerpt, monitor.run.seed))
+            .transpose()?
+            .flatten()
+        else {
+            return favourite.solve_with(observed, monitor.handed_over());
+        };
+        let contest = Contest::hold(&[&favourite, &local_rank, &copc, &Spline], &split, monitor)?;
+        let winner = contest.winner();
+        let cleaned = (monitor.run.denoise)
+            .then(|| local_rank.solve_with(observed, monitor.handed_over()))
+            .transpose()?;
+        let mut solution = match cleaned {
+            Some(cleaned) if winner.solver.name() == cleaned.report.method => cleaned,
+            cleaned => crown(winner, &split, observed, cleaned, monitor)?,
+        };
+        solution.report.candidates = contest.entries.iter().map(Entry::result).collect();
+        Ok(solution)
+    }
+
+    /// A dense cloud: LocalRank solves it, and the rivals try the points that it held out.
+    fn among_dense<T: Scalar>(
+        &self,
+        observed: &Observations<T>,
+        monitor: &Monitor<'_, T>,
+    ) -> Result<Solution<T>> {
+        let (mut solution, misses) =
+            self.local_rank().solve_and_validate(observed, monitor.handed_over())?;
+        let (favourite, copc) = (Score::of(&misses), Copc::default());
+        if misses.is_empty() || monitor.interruption().is_some() {
+            return Ok(solution);
+        }
+        let mut candidates = vec![(solution.report.method, favourite.rms)];
+        let spline =
+            handicap(&Spline, Excerpt::few_points(observed, &misses), observed, &misses, monitor)?;
+        let doubtful =
+            spline.is_none_or(|ratio| ratio * CONVINCING < 1.0) || observed.shape().dims == 1;
+        let low_rank = match doubtful || self.effort == Effort::Quick {
+            true => None,
+            false => handicap(
+                &copc,
+                Excerpt::few_points_and_frames(observed, &misses),
+                observed,
+                &misses,
+                monitor,
+            )?,
+        };
+        let rivals: [(&dyn Solver<T>, _, _); 2] = [
+            (&copc, low_rank, doubtful || low_rank.is_some_and(|ratio| ratio < HOPELESS)),
+            (&Spline, spline, spline.is_none_or(|ratio| ratio < 1.0)),
+        ];
+        let finalists: Vec<_> =
+            rivals.iter().filter(|rival| rival.2).map(|rival| rival.0).collect();
+        candidates.extend(
+            rivals
+                .iter()
+                .filter(|rival| !rival.2)
+                .filter_map(|rival| Some((rival.0.name(), rival.1? * favourite.rms))),
+        );
+        let hidden = || misses.iter().map(|miss| (miss.frame, miss.column)).collect();
+        if let Some(split) = (!finalists.is_empty())
+            .then(|| Split::hiding(observed, hidden()))
+            .transpose()?
+            .flatten()
+        {
+            let contest = Contest::hold(&finalists, &split, monitor)?;
+            candidates.extend(contest.entries.iter().map(Entry::result));
+            if let Some(winner) =
+                contest.challenger(favourite).filter(|_| monitor.interruption().is_none())
+            {
+                solution = crown(
+                    winner,
+                    &split,
+                    observed,
+                    monitor.run.denoise.then_some(solution),
+                    monitor,
+                )?;
+            }
+        }
+        solution.report.candidates = candidates;
+        Ok(solution)
+    }
+}
+
+impl<T: Scalar> Solver<T> for Auto {
+    fn name(&self) -> &'static str {
+        "auto"
+    }
+
+    fn solve_with(&self, observed: &Observations<T>, run: Run<'_, T>) -> Result<Solution<T>> {
+        let points = observed.shape().points;
+        self.graph.iter().try_for_each(|graph| {
+            check_size("vertices of the graph", points, graph.vertex_count())
+        })?;
+        let monitor = run.start(Solver::<T>::name(self), observed)?;
+        let needs_graph = self.graph.is_some() && observed.sightings().contains(&0);
+        let mut solution = if needs_graph || (observed.is_complete() && !monitor.run.denoise) {
+            self.local_rank().solve_with(observed, monitor.handed_over())?
+        } else if points <= MARKERS {
+            self.among_markers(observed, &monitor)?
+        } else {
+            self.among_dense(observed, &monitor)?
+        };
+        solution.report.status = monitor.interruption().unwrap_or(solution.report.status);
+        solution.report.elapsed = monitor.elapsed();
+        Ok(solution)
+    }
+}
+
+/// The error of `rival` over the favourite's, on the favourite's `misses` that lie in `excerpt`.
+fn handicap<T: Scalar>(
+    rival: &dyn Solver<T>,
+    excerpt: Excerpt,
+    observed: &Observations<T>,
+    misses: &[Miss],
+    monitor: &Monitor<'_, T>,
+) -> Result<Option<f64>> {
+    let misses: Vec<Miss> = misses.iter().filter_map(|miss| excerpt.locate(miss)).collect();
+    let Some(whole) = excerpt.take(observed)? else { return Ok(None) };
+    let Some(split) =
+        Split::hiding(&whole, misses.iter().map(|miss| (miss.frame, miss.column)).collect())?
+    else {
+        return Ok(None);
+    };
+    let filled = rival.solve_with(&split.training, monitor.nested())?;
+    Ok(Some(split.score(filled.sequence()).rms / Score::of(&misses).rms)
+        .filter(|ratio| ratio.is_finite()))
+}
+
+/// The winner's solve of the whole input. When denoising, it fills LocalRank's `cleaned` observations,
+/// since not every solver can clean its own.
+fn crown<T: Scalar>(
+    winner: &Entry<'_, T>,
+    split: &Split<'_, T>,
+    observed: &Observations<T>,
+    cleaned: Option<Solution<T>>,
+    monitor: &Monitor<'_, T>,
+) -> Result<Solution<T>> {
+    let solve = |observed: &Observations<T>| {
+        let mut solution =
+            winner.solver.solve_with(observed, monitor.handed_over().denoise(false))?;
+        if solution.uncertainty.is_none() {
+            split.calibrate(&winner.filled, observed, &mut solution);
+        }
+        Ok(solution)
+    };
+    let Some(Solution { sequence, states, report, .. }) = cleaned else { return solve(observed) };
+    let sound: Vec<bool> = states.iter().map(|&state| state == PointState::Observed).collect();
+    let mut solution = solve(&Observations::with_mask(sequence, &sound)?)?;
+    for (state, cleaned) in solution.states.iter_mut().zip(states) {
+        if cleaned == PointState::Rejected && state.is_filled() {
+            *state = cleaned;
+        }
+    }
+    solution.recount();
+    solution.report.noise = report.noise;
+    Ok(solution)
+}

@@ -1,0 +1,195 @@
+//! Filling a recording as it arrives, in memory that does not grow.
+
+use std::ops::Range;
+
+use super::{Auto, Run, Solution, Solver};
+use crate::error::{check, check_size};
+use crate::{Error, Gap, Observations, Result, Scalar, Sequence, Shape};
+
+/// Sightings in a window below which a point is also held to its earlier fill.
+const SIGHTINGS: usize = 4;
+
+/// Takes frames one at a time, and returns them filled after at most [`delay`](Self::delay) more.
+///
+/// Each batch is solved in a window that also holds some [`context`](Self::context) before it and a
+/// few frames after it, so no seam shows. The window starts from the previous one's result. A point
+/// that it hardly shows keeps its earlier fill as if observed, and so its ties to its neighbours:
+/// it stays located through an occlusion of any length. Before its first window, a point is
+/// [unfillable](super::PointState::Unfillable).
+///
+/// ```
+/// use pointfill::solvers::Stream;
+/// use pointfill::synthetic::{self, Damage};
+///
+/// let observed = Damage::uniform(0.5).apply(&synthetic::cloth::<f32>(50, 400, 1)?.sequence, 2)?;
+/// let mut stream = Stream::new(400, 3).delay(20);
+/// let mut batches = Vec::new();
+/// for frame in 0..50 {
+///     batches.extend(stream.push(observed.sequence().frame(frame))?);
+/// }
+/// batches.extend(stream.finish()?);
+/// assert_eq!(batches.iter().map(|batch| batch.sequence().shape().frames).sum::<usize>(), 50);
+/// # Ok::<(), pointfill::Error>(())
+/// ```
+#[must_use]
+pub struct Stream<'a, T> {
+    solver: Box<dyn Solver<T> + 'a>,
+    run: Run<'a, T>,
+    points: usize,
+    dims: usize,
+    delay: usize,
+    context: usize,
+    /// The frames of the context, and those that wait.
+    window: Vec<T>,
+    /// The last result for the first frames of the window.
+    carried: Vec<T>,
+    /// Frames of the window that have been returned.
+    returned: usize,
+    /// Frames that came before the window.
+    forgotten: usize,
+}
+
+impl<'a, T: Scalar> Stream<'a, T> {
+    /// A stream of frames of `points` points with `dims` coordinates, filled by [`Auto`].
+    pub fn new(points: usize, dims: usize) -> Self {
+        let (solver, run) = (Box::new(Auto::default()), Run::default());
+        let (window, carried) = (Vec::new(), Vec::new());
+        Self {
+            solver,
+            run,
+            points,
+            dims,
+            delay: 30,
+            context: 40,
+            window,
+            carried,
+            returned: 0,
+            forgotten: 0,
+        }
+    }
+
+    /// The solver of each window.
+    pub fn solver(self, solver: impl Solver<T> + 'a) -> Self {
+        Self { solver: Box::new(solver), ..self }
+    }
+
+    /// The options of each window's solve. The stream supplies the warm start. A limit on gaps must
+    /// not be above the delay or the context.
+    pub fn run(self, run: Run<'a, T>) -> Self {
+        Self { run, ..self }
+    }
+
+    /// The most frames that may follow a frame before it is returned. The default is 30. With 0,
+    /// each frame comes back at once, at the cost of a solve for each.
+    pub fn delay(self, frames: usize) -> Self {
+        Self { delay: frames, ..self }
+    }
+
+    /// The past frames that a window holds. The default is 40. Memory is that of a solve of
+    /// `context + delay + 1` frames.
+    pub fn context(self, frames: usize) -> Self {
+        Self { context: frames, ..self }
+    }
+
+    /// Takes the next frame, with NaN for missing points, and returns the next batch of filled
+    /// frames if one is due. Its report counts frames from the start of the batch.
+    ///
+    /// # Errors
+    /// If the frame has the wrong length or an infinite value, a setting is out of range, or the
+    /// solver fails. The frame is then not taken, and the stream is as it was.
+    pub fn push(&mut self, frame: &[T]) -> Result<Option<Solution<T>>> {
+        let width = Shape::new(1, self.points, self.dims).values()?;
+        check_size("number of coordinates in a frame", width, frame.len())?;
+        let (frames, max_gap) = (self.window.len() / width, self.run.max_gap.unwrap_or(0));
+        check(
+            "the limit on gaps",
+            max_gap as f64,
+            max_gap <= self.delay.min(self.context),
+            "at most the stream's delay and context",
+        )?;
+        let infinite = |point: &[T]| {
+            point.iter().any(|value| value.is_infinite())
+                && !point.iter().any(|value| value.is_nan())
+        };
+        if let Some(point) = frame.chunks_exact(self.dims).position(infinite) {
+            return Err(Error::Infinite { frame: self.forgotten + frames, point });
+        }
+        self.window.extend_from_slice(frame);
+        if frames - self.returned < self.delay {
+            return Ok(None);
+        }
+        // The last frames wait for the next window, where they are no longer at an edge.
+        let waiting = (self.delay / 5).min(self.context).max(max_gap);
+        self.solve(self.returned..frames + 1 - waiting)
+            .map(Some)
+            .inspect_err(|_| self.window.truncate(frames * width))
+    }
+
+    /// Returns the frames that still wait, if there are any.
+    ///
+    /// # Errors
+    /// If the solver fails.
+    pub fn finish(mut self) -> Result<Option<Solution<T>>> {
+        let frames =
+            self.window.len().checked_div(self.points.saturating_mul(self.dims)).unwrap_or(0);
+        (frames > self.returned).then(|| self.solve(self.returned..frames)).transpose()
+    }
+
+    fn solve(&mut self, batch: Range<usize>) -> Result<Solution<T>> {
+        let width = self.points * self.dims;
+        let shape = Shape::new(self.window.len() / width, self.points, self.dims);
+        let missing: Vec<bool> = self
+            .window
+            .chunks_exact(self.dims)
+            .map(|point| point.iter().any(|value| value.is_nan()))
+            .collect();
+        let whole = match Observations::new(self.with_memories(shape, &missing)?) {
+            Err(Error::NothingObserved) => Solution::unfillable(shape, self.solver.name())?,
+            observed => {
+                let mut guess = self.carried.clone();
+                guess.resize(self.window.len(), T::nan());
+                let guess = Sequence::new(guess, shape)?;
+                let mut run = self.run.clone();
+                (run.max_gap, run.warm_start) =
+                    (None, (!self.carried.is_empty()).then_some(&guess));
+                self.solver.solve_with(&observed?, run)?
+            }
+        };
+        let mut solution = whole.window(batch.clone());
+        if let Some(limit) = self.run.max_gap {
+            let long = Gap::all(shape, |frame, point| !missing[frame * shape.points + point])
+                .filter(|gap| gap.frames.len() > limit);
+            let within = |frame: usize| frame.clamp(batch.start, batch.end) - batch.start;
+            solution.reopen(long.map(|Gap { point, frames }| Gap {
+                point,
+                frames: within(frames.start)..within(frames.end),
+            }));
+        }
+
+        let dropped = batch.end.saturating_sub(self.context);
+        self.window.drain(..dropped * width);
+        self.carried = whole.sequence.values()[dropped * width..].to_vec();
+        (self.returned, self.forgotten) = (batch.end - dropped, self.forgotten + dropped);
+        Ok(solution)
+    }
+
+    /// The window, in which points that it hardly shows have their earlier fill in the context.
+    fn with_memories(&self, shape: Shape, missing: &[bool]) -> Result<Sequence<T>> {
+        let mut sightings = vec![0; shape.points];
+        for missing in missing.chunks_exact(shape.points) {
+            sightings
+                .iter_mut()
+                .zip(missing)
+                .for_each(|(count, &missing)| *count += usize::from(!missing));
+        }
+        let mut window = Sequence::new(self.window.clone(), shape)?;
+        for point in (0..shape.points).filter(|&point| sightings[point] < SIGHTINGS) {
+            for frame in (0..self.returned).filter(|frame| missing[frame * shape.points + point]) {
+                let earlier =
+                    &self.carried[(frame * shape.points + point) * shape.dims..][..shape.dims];
+                window.point_mut(frame, point).copy_from_slice(earlier);
+            }
+        }
+        Ok(window)
+    }
+}
