@@ -14,6 +14,9 @@ pub mod metrics;
 
 pub mod solvers;
 
+#[cfg(feature = "mpi")]
+pub mod distributed;
+
 pub mod synthetic;
 
 #[cfg(feature = "io")]

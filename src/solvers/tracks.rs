@@ -28,8 +28,14 @@ impl Units {
         let summaries: Vec<_> = (observed.sequence().values().par_chunks(dims << 14))
             .map(|values| with_dims!(dims, D => summarise::<T, D>(values, share)))
             .collect();
-        let origin: [f64; 3] =
-            std::array::from_fn(|axis| summaries.iter().map(|summary| summary[axis][0]).sum());
+        let origin: [f64; 3] = std::array::from_fn(|axis| {
+            let merge = |a: [f64; 3], b: [f64; 3]| [a[0] + b[0], a[1].min(b[1]), a[2].max(b[2])];
+            match summaries.iter().map(|summary| summary[axis]).reduce(merge) {
+                // The rounding of the mean of equal values would pass for an extent.
+                Some([mean, low, high]) if low <= high => mean.clamp(low, high),
+                _ => 0.0,
+            }
+        });
         let half_reach = |(&[_, low, high], centre): (&[f64; 3], f64)| {
             (centre / 2.0 - low / 2.0).max(high / 2.0 - centre / 2.0)
         };

@@ -1,5 +1,9 @@
 //! `pointfill fill`.
 
+#[cfg(feature = "mpi")]
+#[path = "mpi.rs"]
+mod mpi;
+
 use std::path::PathBuf;
 
 use clap::Args;
@@ -26,6 +30,9 @@ pub struct Fill {
     /// [default: half of the machine's or container's memory]
     #[arg(long, value_name = "BYTES", value_parser = memory::parse, help_heading = "Options")]
     memory_limit: Option<u64>,
+    /// Share the frames among the processes that mpirun started
+    #[arg(long, conflicts_with = "memory_limit", help_heading = "Options")]
+    mpi: bool,
     #[command(flatten)]
     method: MethodArgs,
     #[command(flatten)]
@@ -36,6 +43,12 @@ pub struct Fill {
 
 impl Fill {
     pub fn execute(&self) -> Result<()> {
+        if self.mpi {
+            #[cfg(feature = "mpi")]
+            return self.over_mpi();
+            #[cfg(not(feature = "mpi"))]
+            return Err("--mpi needs a build with `--features cli,mpi`".into());
+        }
         let recording = self.input.open()?;
         let format = self.check_outputs(&recording)?;
         with_scalar!(recording, T => self.fill::<T>(&recording, format))

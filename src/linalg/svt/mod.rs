@@ -92,11 +92,6 @@ struct Task {
 }
 
 impl Task {
-    /// The share of the norm down to which singular values must be precise.
-    fn resolution(self) -> f64 {
-        self.threshold / self.norm * if self.tracking { 10.0 } else { 1.0 }
-    }
-
     /// Whether squaring the singular values, even in `f64`, would lose some that matter.
     fn is_too_fine_to_square(self) -> bool {
         self.threshold < 1e-7 * self.norm
@@ -190,6 +185,11 @@ impl<T: Scalar> Svt<T> {
         Ok(outcome)
     }
 
+    /// The share of the norm down to which singular values must be precise.
+    fn resolution(&self, task: Task) -> f64 {
+        task.threshold / task.norm * (self.tolerance / 1e-5).min(10.0)
+    }
+
     /// The direct methods.
     fn factor(&self, wide: MatRef<'_, T>, task: Task) -> Result<(Vec<f64>, Mat<f64>)> {
         let exact = match self.method {
@@ -197,7 +197,7 @@ impl<T: Scalar> Svt<T> {
             SvtMethod::Gram => false,
             _ => task.is_too_fine_to_square() && size_of::<T>() == size_of::<f64>(),
         };
-        if exact { spectrum_by_svd(wide) } else { spectrum_by_gram(wide, task.resolution()) }
+        if exact { spectrum_by_svd(wide) } else { spectrum_by_gram(wide, self.resolution(task)) }
     }
 
     /// The iterative methods. `None` leaves the job to a direct one.
@@ -234,7 +234,7 @@ impl<T: Scalar> Svt<T> {
                 kept,
                 images,
                 width,
-                task.resolution(),
+                self.resolution(task),
                 &mut self.random,
             )?;
             if task.tracking && step + usize::from(found.spans(threshold)) >= least_steps {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::bridge::informative_frames;
 use super::iterate::Job;
 use super::{FrameGraph, Weight};
 use crate::graph::Graph;
@@ -12,11 +13,7 @@ use crate::linalg::panel::Panel;
 use crate::linalg::roughness::Roughness;
 use crate::solvers::interpolation::fill_linear;
 use crate::solvers::tracks::{Tracks, Units, scatter};
-use crate::{Observations, Scalar, Shape};
-
-/// A frame with less than this share of the cluster's usual sightings would be shrunk towards a
-/// point. It is left out of the matrix, and interpolated afterwards.
-const THIN_FRAME: f64 = 0.05;
+use crate::{Observations, Scalar};
 
 pub(super) struct Block<T: Scalar> {
     /// The cluster's frames, counted among those that this process read.
@@ -85,25 +82,10 @@ impl<T: Scalar> Block<T> {
             estimate: tracks.values,
             ties: Default::default(),
             roughness: Roughness::default(),
-            svt: Svt::new(model.svt).seed(job.seed.wrapping_add(cluster as u64)),
+            svt: Svt::new(model.svt)
+                .tolerance(job.tolerance.unwrap_or(1.0) / 10.0)
+                .seed(job.seed.wrapping_add(cluster as u64)),
         })
-    }
-
-    /// Without the rank term, nothing locates a part of the graph in a frame that does not see it.
-    pub fn forget_unanchored(&mut self) {
-        let columns = self.points.len();
-        let roots = self.graph.as_ref().map_or_else(|| (0..columns).collect(), Graph::components);
-        let mut anchored = vec![Vec::new(); columns];
-        for (column, &root) in roots.iter().enumerate() {
-            anchored[root].resize(self.known.rows(), false);
-            let known = anchored[root].iter_mut().zip(self.known.column(column));
-            known.for_each(|(anchored, value)| *anchored |= !value.is_nan());
-        }
-        self.estimate.par_columns_mut().zip(&roots).for_each(|(track, &root)| {
-            for (value, &anchored) in track.iter_mut().zip(&anchored[root]) {
-                *value = if anchored { *value } else { T::nan() };
-            }
-        });
     }
 
     /// Writes the estimate to `out`, which holds the frames of `span`, with NaN for what the matrix
@@ -131,19 +113,12 @@ impl<T: Scalar> Block<T> {
     }
 }
 
+/// The frames of `span` that become rows of the matrix.
 fn usable_frames<T: Scalar>(job: &Job<'_, T>, span: Range<usize>) -> Vec<usize> {
-    let Shape { points, dims, .. } = job.observed.shape();
-    let masks = job.observed.seen()[span.start * points..span.end * points].chunks_exact(points);
-    let counts: Vec<usize> =
-        masks.map(|mask| mask.iter().map(|&seen| usize::from(seen)).sum()).collect();
-    let usual = counts.iter().sum::<usize>() as f64 / counts.len() as f64;
-    let fewest = match job.model.literal {
-        true if job.model.has(Weight::Frame) => 0.0,
-        // The rows of a plain matrix need not be in any order, so interpolation is the last resort.
-        literal if literal || dims == 1 => 1.0,
-        _ => (THIN_FRAME * usual).max(1.0),
-    };
-    span.zip(counts).filter(|&(_, count)| count as f64 >= fewest).map(|(frame, _)| frame).collect()
+    match (job.model.literal, job.model.has(Weight::Frame)) {
+        (true, true) => span.collect(),
+        (literal, _) => informative_frames(job.observed, span, literal),
+    }
 }
 
 fn sighted_in<T: Scalar>(observed: &Observations<T>, frames: &[usize]) -> Vec<bool> {

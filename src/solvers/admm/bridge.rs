@@ -10,6 +10,9 @@ use crate::solvers::interpolation::{fill_linear, fill_spline};
 use crate::solvers::tracks::{Tracks, Units};
 use crate::{Observations, Scalar, Sequence, Shape};
 
+/// A frame with less than this share of the usual sightings would collapse towards them.
+const THIN_FRAME: f64 = 0.05;
+
 /// Fills the NaN points in the frames `own` of `estimate` from `given` or, failing that, from the
 /// frames around them: by a spline if `smooth`, and else linearly, also between processes.
 pub(crate) fn bridge<T: Scalar>(
@@ -43,17 +46,32 @@ pub(crate) fn bridge<T: Scalar>(
     });
 }
 
-/// [`bridge`] for a whole sequence, after discarding the estimate of its empty frames.
+/// [`bridge`] for a whole sequence, after discarding the estimate of frames that are too empty.
 pub(crate) fn bridge_alone<T: Scalar>(estimate: &mut Sequence<T>, observed: &Observations<T>) {
     let Shape { frames, points, dims } = observed.shape();
-    for (cloud, seen) in
-        estimate.values_mut().chunks_mut(points * dims).zip(observed.seen().chunks(points))
-    {
-        if !seen.contains(&true) {
+    let kept = informative_frames(observed, 0..frames, false);
+    for (frame, cloud) in estimate.values_mut().chunks_mut(points * dims).enumerate() {
+        if kept.binary_search(&frame).is_err() {
             cloud.fill(T::nan());
         }
     }
     bridge(estimate, observed.sequence(), 0..frames, true, &Alone);
+}
+
+/// The frames of `span` with enough sightings to be solved for. With `any`, one is enough.
+pub(super) fn informative_frames<T: Scalar>(
+    observed: &Observations<T>,
+    span: Range<usize>,
+    any: bool,
+) -> Vec<usize> {
+    let Shape { points, dims, .. } = observed.shape();
+    let masks = observed.seen()[span.start * points..span.end * points].chunks_exact(points);
+    let counts =
+        Vec::from_iter(masks.map(|mask| mask.iter().map(|&seen| usize::from(seen)).sum::<usize>()));
+    let usual = counts.iter().sum::<usize>() as f64 / counts.len() as f64;
+    // The rows of a plain matrix need not be in any order, so interpolation is the last resort.
+    let fewest = if any || dims == 1 { 1.0 } else { (THIN_FRAME * usual).max(1.0) };
+    span.zip(counts).filter(|&(_, count)| count as f64 >= fewest).map(|(frame, _)| frame).collect()
 }
 
 fn holed_points<T: Scalar>(estimate: &Sequence<T>, own: Range<usize>) -> Vec<u32> {

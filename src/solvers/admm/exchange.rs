@@ -19,10 +19,14 @@ pub(crate) trait Exchange {
     fn swap<T: Scalar>(&self, messages: [&[T]; 2]) -> [Vec<T>; 2];
 
     /// Fails on every process if `result` is an error on any.
-    fn agree<V>(&self, result: Result<V>) -> Result<V> {
+    fn agree<V, E: From<Error>>(&self, result: Result<V, E>) -> Result<V, E> {
         let failed = self.max(if result.is_err() { self.rank() as f64 } else { -1.0 });
         let value = result?;
-        if failed < 0.0 { Ok(value) } else { Err(Error::PeerFailed { rank: failed as usize }) }
+        if failed < 0.0 {
+            Ok(value)
+        } else {
+            Err(Error::PeerFailed { rank: failed as usize }.into())
+        }
     }
 }
 

@@ -14,9 +14,10 @@ use super::schedule::{Residuals, Step};
 use super::shrink::LowRank;
 use super::weights::Weights;
 use super::{Model, consensus};
+use crate::linalg::panel::Panel;
 use crate::solvers::Status;
 use crate::solvers::tracks::Units;
-use crate::{Observations, Result, Scalar, Sequence};
+use crate::{Error, Observations, Result, Scalar, Sequence};
 
 /// Takes an iteration's residual. `Some` means stop, and says why.
 pub(super) type Record<'a> = &'a mut dyn FnMut(f64) -> Option<Status>;
@@ -116,7 +117,7 @@ impl<T: Scalar> Job<'_, T> {
             let residuals =
                 Residuals::gather(blocks.par_iter_mut().map(advance).collect(), weights, exchange)?;
             let stop = agree_to_stop(record(residuals.relative()), exchange);
-            if residuals.meet(self.tolerance) {
+            if residuals.meet(self.tolerance, &step) {
                 return Ok(Status::Converged);
             }
             if let Some(status) = stop {
@@ -129,18 +130,24 @@ impl<T: Scalar> Job<'_, T> {
 
     fn assemble(
         &self,
-        blocks: Vec<Block<T>>,
+        mut blocks: Vec<Block<T>>,
         units: Units,
         weights: &Weights,
     ) -> Result<Sequence<T>> {
         let shape = self.observed.shape();
         let width = shape.points * shape.dims;
-        let mut values = vec![T::zero(); shape.values()?];
-        let mut written = 0;
-        for mut block in blocks {
+        blocks.par_iter_mut().try_for_each(|block| {
+            block.dual = Panel::default();
             if weights.rank == 0.0 && weights.frame == 0.0 {
                 block.forget_unanchored();
+            } else if weights.rank > 0.0 && !self.model.literal {
+                block.place_unsighted(self.model.laplacian)?;
             }
+            Ok::<_, Error>(())
+        })?;
+        let mut values = vec![T::zero(); shape.values()?];
+        let mut written = 0;
+        for block in blocks {
             values[written * width..block.span.start * width].fill(T::nan());
             block.write(units, &mut values[block.span.start * width..block.span.end * width]);
             written = block.span.end;

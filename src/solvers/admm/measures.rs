@@ -26,6 +26,8 @@ pub(super) struct Measures {
     pub motion: f64,
     /// The distance between neighbours, if any were seen together.
     pub spacing: Option<f64>,
+    /// The share of the missing points' neighbours that were seen.
+    pub seen_beside_gaps: f64,
     /// The size of Lr·M, if it is known anywhere.
     pub bend: Option<f64>,
     /// The mean diagonal entry of LᵀL for the points and for the frames.
@@ -48,7 +50,7 @@ impl Measures {
         exchange.sum(&mut sizes);
         exchange.sum(&mut sums);
         let [_, rows, columns, points, frames] = sizes.map(|size| size / sizes[0]);
-        let [entries, seen, spread, motion, lengths, edges, bends, bent] = sums;
+        let [entries, seen, spread, motion, lengths, edges, rims, gaps, bends, bent] = sums;
         Self {
             rows,
             columns,
@@ -57,6 +59,7 @@ impl Measures {
             spread: (spread / entries).sqrt(),
             motion: (motion / entries).sqrt(),
             spacing: (edges > 0.0).then(|| lengths / edges),
+            seen_beside_gaps: if gaps > 0.0 { rims / gaps } else { 1.0 },
             bend: (bent > 0.0).then(|| (bends / bent).sqrt()),
             stiffness: [points, frames],
         }
@@ -72,18 +75,18 @@ fn stiffness(laplacian: &CsMat<f64>) -> f64 {
     laplacian.data().iter().map(|entry| entry * entry).sum::<f64>() / laplacian.rows() as f64
 }
 
-fn column_sums<T: Scalar>(block: &Block<T>, frames: Option<&CsMat<f64>>) -> [f64; 8] {
+fn column_sums<T: Scalar>(block: &Block<T>, frames: Option<&CsMat<f64>>) -> [f64; 10] {
     let (rows, means) = (block.known.rows(), row_means(&block.estimate, None));
     let of_column = |column: usize| {
         let (known, track) =
             (&block.known.column(column)[..rows], &block.estimate.column(column)[..rows]);
         let seen = known.iter().map(|value| usize::from(!value.is_nan())).sum::<usize>();
         let [spread, motion] = with_dims!(block.dims, D => energies::<T, D>(track, &means));
-        let [lengths, edges] =
-            block.graph.as_ref().map_or([0.0; 2], |graph| edge_lengths(block, graph, column));
+        let [lengths, edges, rims, gaps] =
+            block.graph.as_ref().map_or([0.0; 4], |graph| edge_sums(block, graph, column));
         let [bends, bent] =
             frames.map_or([0.0; 2], |laplacian| bends(laplacian, known, block.dims));
-        [rows as f64, seen as f64, spread, motion, lengths, edges, bends, bent]
+        [rows as f64, seen as f64, spread, motion, lengths, edges, rims, gaps, bends, bent]
     };
     total(&(0..block.known.columns()).into_par_iter().map(of_column).collect::<Vec<_>>())
 }
@@ -103,23 +106,26 @@ fn energies<T: Scalar, const D: usize>(track: &[T], means: &[T]) -> [f64; 2] {
     [spread, (spread - still).max(0.0)]
 }
 
-/// Over the edges from `column` to later columns whose ends were ever seen together: the sum of
-/// their root-mean-square lengths in one coordinate, and their number.
-fn edge_lengths<T: Scalar>(block: &Block<T>, graph: &Graph, column: usize) -> [f64; 2] {
-    let (own, padding) = (block.known.column(column), block.known.stride() - block.known.rows());
-    let mut sums = [0.0; 2];
+/// Sums over the edges from `column` to later columns: the root-mean-square lengths of those whose
+/// ends were ever seen together, their number, the entries with one end missing, and the missing
+/// ends.
+fn edge_sums<T: Scalar>(block: &Block<T>, graph: &Graph, column: usize) -> [f64; 4] {
+    let (own, rows) = (block.known.column(column), block.known.rows() as f64);
+    let count = |value: T| if value.is_nan() { T::one() } else { T::zero() };
+    let mut sums = [0.0; 4];
     vectorised(
         #[inline(always)]
         || {
             for &other in graph.neighbours(column).iter().filter(|&&other| other > column) {
                 let other = block.known.column(other);
-                let if_both = |gap: T, term: T| if gap.is_nan() { T::zero() } else { term };
-                let squares = sum_pairs(own, other, |a, b| if_both(a - b, (a - b) * (a - b)));
-                let count = sum_pairs(own, other, |a, b| if_both(a - b, T::one())).as_f64()
-                    - padding as f64;
-                if count > 0.0 {
-                    sums = [sums[0] + (squares.as_f64() / count).sqrt(), sums[1] + 1.0];
-                }
+                let squares = sum_pairs(own, other, |a, b| {
+                    if (a - b).is_nan() { T::zero() } else { (a - b) * (a - b) }
+                });
+                let broken = sum_pairs(own, other, |a, b| count(a - b)).as_f64();
+                let ends = sum_pairs(own, other, |a, b| count(a) + count(b)).as_f64();
+                let whole = rows - broken;
+                let length = (squares.as_f64() / whole.max(1.0)).sqrt();
+                sums = total(&[sums, [length, whole.min(1.0), 2.0 * broken - ends, ends]]);
             }
         },
     );

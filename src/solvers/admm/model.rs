@@ -138,8 +138,8 @@ pub(crate) struct Model {
     pub literal: bool,
     /// A fixed ρ.
     pub penalty: Option<f64>,
-    /// α.
-    pub relaxation: f64,
+    /// A fixed α.
+    pub relaxation: Option<f64>,
     pub svt: SvtMethod,
     /// The graph of the points in every cluster. It outranks `cluster_graphs`.
     pub graph: Option<Graph>,
@@ -160,7 +160,7 @@ impl Model {
             factors: [1.0; 4],
             literal: false,
             penalty: None,
-            relaxation: 1.6,
+            relaxation: None,
             svt: SvtMethod::Automatic,
             graph: None,
             cluster_graphs: BTreeMap::new(),
@@ -246,8 +246,9 @@ impl Model {
             check_non_negative(weight.name(), self.weight(weight, 0.0))?;
         }
         self.penalty.map(|penalty| check_positive("the penalty ρ", penalty)).transpose()?;
-        let in_range = self.relaxation > 0.0 && self.relaxation < 2.0;
-        check("the relaxation α", self.relaxation, in_range, "between 0 and 2")?;
+        if let Some(alpha) = self.relaxation {
+            check("the relaxation α", alpha, alpha > 0.0 && alpha < 2.0, "between 0 and 2")?;
+        }
         check_count("the number of frames in a cluster", self.cluster_frames)?;
         for graph in self.graph.iter().chain(self.cluster_graphs.values()) {
             check_size("vertices of the graph of the points", shape.points, graph.vertex_count())?;

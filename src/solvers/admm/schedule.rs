@@ -2,6 +2,7 @@
 
 use super::Model;
 use super::exchange::Exchange;
+use super::lead::Lead;
 use super::weights::Weights;
 use crate::{Error, Result};
 
@@ -10,6 +11,8 @@ use crate::{Error, Result};
 const TIGHT: f64 = 1e-4;
 /// The default tolerance otherwise. The error of the model is then many times larger.
 const LOOSE: f64 = 2e-3;
+/// The default α.
+const RELAXATION: f64 = 1.6;
 /// The factor by which the threshold falls.
 const FALL: f64 = 0.7;
 /// Changes of ρ after which it stays fixed, as ADMM's proof of convergence requires.
@@ -23,13 +26,15 @@ pub(super) struct Step {
     pub threshold: f64,
     /// The previous ρ over this one, which the stored Z/ρ has yet to be multiplied by.
     pub rescale: f64,
-    /// α.
-    pub relaxation: f64,
+    relaxation: f64,
+    pub lead: Lead,
     /// ξ.
     pub boundary_weight: f64,
     pub centre: bool,
     pub inner_tolerance: f64,
     pub inner_iterations: usize,
+    /// Whether the user chose ρ.
+    is_fixed: bool,
     changes_left: usize,
 }
 
@@ -48,24 +53,40 @@ impl Step {
             penalty,
             threshold: weights.rank / penalty,
             rescale: 1.0,
-            relaxation: if has_rank { model.relaxation } else { 1.0 },
+            relaxation: if has_rank { model.relaxation.unwrap_or(RELAXATION) } else { 1.0 },
+            lead: Lead::new(model, weights),
             boundary_weight: weights.boundary,
             centre: has_rank && !model.literal,
             inner_tolerance: if has_rank { 0.3 } else { 0.1 },
             inner_iterations: if has_rank { 20 } else { 200 },
+            is_fixed: model.penalty.is_some(),
             changes_left: if has_rank && model.penalty.is_none() { MAX_CHANGES } else { 0 },
         }
+    }
+
+    /// α.
+    pub fn relaxation(&self) -> f64 {
+        if self.lead.factor > 0.0 { 1.0 } else { self.relaxation }
     }
 
     /// Residual balancing. The threshold falls only once the dual has caught up with it: any
     /// sooner, and the steps shrink with the threshold until Y freezes short of the minimum.
     pub fn balance(&mut self, residuals: &Residuals) {
-        let Residuals { gap, change, .. } = *residuals;
+        let Residuals { gap, change, freedom, .. } = *residuals;
+        self.lead.adapt(gap, change, freedom);
+        // Leaning towards a fall gains the first digits soonest, and an even hand the later ones.
+        // Under a lead, an early fall lets in spurious directions, which make it unstable.
+        let (fall_below, rise_above, strictness) = match residuals.relative() > TIGHT {
+            true if self.lead.was_on => (0.7, 5.0, 0.4),
+            true => (2.5, 5.0, 1.0),
+            false => (0.7, 1.5, 1.0),
+        };
+        let may_fall = residuals.dual_is_steady(strictness) && !self.lead.is_recovering;
         self.rescale = if self.changes_left == 0 {
             1.0
-        } else if gap > 0.4 * change && residuals.dual_is_steady() {
+        } else if change < fall_below * gap && may_fall {
             FALL
-        } else if change > 5.0 * gap {
+        } else if change > rise_above * gap {
             FALL.recip()
         } else {
             1.0
@@ -85,6 +106,8 @@ pub(super) struct Residuals {
     change: f64,
     /// The largest step that counts as steady: a share of ‖Z/ρ‖.
     steady_change: f64,
+    /// The residual that rounding alone causes.
+    rounding: f64,
     /// The degrees of freedom at the present rank, over the number of observations.
     freedom: f64,
     /// Whether every thresholding has caught up with its rank.
@@ -112,6 +135,7 @@ impl Residuals {
             return Err(Error::Numerical("ADMM: a weight is too large or too small"));
         }
         let [gap, change, dual] = [gap, change, dual].map(|square| square.sqrt() / weights.motion);
+        let rounding = weights.rounding / weights.motion;
         Ok(if weights.rank > 0.0 {
             // Sparse sightings make for slow progress, unless a graph spreads them.
             let least_share = if weights.graph > 0.0 { 0.25 } else { 0.0 };
@@ -120,6 +144,7 @@ impl Residuals {
                 gap,
                 change,
                 steady_change,
+                rounding,
                 freedom: freedom / weights.seen,
                 settled: unsettled == 0.0,
             }
@@ -129,6 +154,7 @@ impl Residuals {
                 gap: 0.0,
                 change,
                 steady_change: f64::INFINITY,
+                rounding,
                 freedom: f64::INFINITY,
                 settled: true,
             }
@@ -139,14 +165,18 @@ impl Residuals {
         self.gap.max(self.change)
     }
 
-    pub fn meet(&self, tolerance: Option<f64>) -> bool {
+    pub fn meet(&self, tolerance: Option<f64>, step: &Step) -> bool {
         let tolerance = tolerance.unwrap_or(if self.freedom > 1.0 { LOOSE } else { TIGHT });
-        // Far below the tolerance, both the step and the dual may be mere rounding.
-        let allowed = if self.dual_is_steady() { tolerance } else { 0.01 * tolerance };
-        self.settled && self.relative() <= allowed
+        let within = self.relative() <= tolerance;
+        if step.is_fixed {
+            // A large ρ makes every step small, so the dual must be steadier still.
+            within && self.dual_is_steady(0.05)
+        } else {
+            (within && self.dual_is_steady(1.0)) || self.relative() <= self.rounding
+        }
     }
 
-    fn dual_is_steady(&self) -> bool {
-        self.settled && self.change <= self.steady_change
+    fn dual_is_steady(&self, strictness: f64) -> bool {
+        self.settled && self.change <= strictness * self.steady_change
     }
 }

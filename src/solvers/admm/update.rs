@@ -52,13 +52,21 @@ struct Rule<T> {
     relaxation: T,
     rescale: T,
     penalty: T,
+    lead: T,
+    was_leading: bool,
 }
 
 impl<T: Scalar> Rule<T> {
     fn new(step: &Step) -> Self {
         let [relaxation, rescale, penalty] =
-            [step.relaxation, step.rescale, step.penalty].map(T::of);
-        Self { relaxation, rescale, penalty }
+            [step.relaxation(), step.rescale, step.penalty].map(T::of);
+        Self {
+            relaxation,
+            rescale,
+            penalty,
+            lead: T::of(step.lead.factor),
+            was_leading: step.lead.was_on,
+        }
     }
 
     /// T − Y.
@@ -76,8 +84,9 @@ impl<T: Scalar> Rule<T> {
     }
 
     /// Takes the step on part of a column. `delta(given, y, pull)` is δ for an entry of `given`.
+    /// If `ENTRYWISE`, `given` is M, and Y is stored with its [lead](super::lead) where M is known.
     #[inline(always)]
-    fn advance(
+    fn advance<const ENTRYWISE: bool>(
         self,
         [centred, means, given]: [&[T]; 3],
         y: &mut [T],
@@ -95,6 +104,10 @@ impl<T: Scalar> Rule<T> {
             let (mut next, mut next_dual) = (*y, *dual);
             for lane in 0..LANES {
                 let x = centred[lane] + means[lane];
+                let seen = ENTRYWISE && !given[lane].is_nan();
+                // The last step left Y = M + Z there.
+                let plain = given[lane] + self.penalty * self.rescale * next_dual[lane];
+                next[lane] = if seen & self.was_leading { plain } else { next[lane] };
                 let pull = self.pull(x, next[lane], next_dual[lane]);
                 let delta = delta(given[lane], next[lane], pull);
                 next[lane] += delta;
@@ -102,6 +115,7 @@ impl<T: Scalar> Rule<T> {
                 gaps[lane] += (x - next[lane]) * (x - next[lane]);
                 steps[lane] += delta * delta;
                 duals[lane] += next_dual[lane] * next_dual[lane];
+                next[lane] -= if seen { self.lead * (x - next[lane]) } else { T::zero() };
             }
             (*y, *dual) = (next, next_dual);
         }
@@ -164,7 +178,7 @@ impl<T: Scalar> Inputs<'_, T> {
                             &self.x.means,
                             self.known.column(column),
                         ];
-                        rule.advance(inputs, y, dual, &mut sums, |known, y, pull| {
+                        rule.advance::<true>(inputs, y, dual, &mut sums, |known, y, pull| {
                             let (diagonal, rhs) = rule.equation(known, y, pull);
                             rhs / diagonal
                         });
@@ -252,7 +266,7 @@ impl<T: Scalar> Inputs<'_, T> {
                         {
                             let [centred, means] = [self.x.centred.column(column), &self.x.means]
                                 .map(|values| &values[rows.clone()]);
-                            rule.advance(
+                            rule.advance::<false>(
                                 [centred, means, delta],
                                 y,
                                 dual,

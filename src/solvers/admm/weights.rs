@@ -33,6 +33,8 @@ pub(super) struct Weights {
     pub boundary: f64,
     /// The norm that residuals are compared with.
     pub motion: f64,
+    /// The norm of the rounding errors of a matrix in the blocks' units.
+    pub rounding: f64,
     /// The largest singular value of white noise with the energy of a block's motion.
     pub noise_edge: f64,
     /// The number of known coordinates.
@@ -75,15 +77,14 @@ impl Weights {
             };
             model.weight(weight, if stiffness > 0.0 { derived / stiffness } else { 0.0 })
         };
-        // The fewer sightings a point has, the less the rank term knows and the more the graph must.
-        let sightings = known_share * (rows / job.observed.shape().dims as f64).min(50.0);
-        let strength = (15.0 / sightings).powf(1.7).clamp(0.5, 200.0);
+        let strength = graph_strength(measures, job.observed.shape().dims);
         Self {
             rank,
             graph: graph_term(Weight::Graph, strength, spacing, stiffness[0]),
             frame: graph_term(Weight::Frame, FRAME_STRENGTH, bend, stiffness[1]),
             boundary: model.weight(Weight::Boundary, BOUNDARY_STRENGTH * rank / noise_edge),
             motion: motion * entries.sqrt(),
+            rounding: 2.0 * epsilon * entries.sqrt(),
             noise_edge,
             seen,
             known_share,
@@ -101,4 +102,17 @@ impl Weights {
             .filter(|&(_, value)| value > 0.0)
             .collect()
     }
+}
+
+/// The graph of the points against the rank term, fitted on scanned and synthetic animations.
+fn graph_strength(measures: &Measures, dims: usize) -> f64 {
+    let frames = measures.rows / dims as f64;
+    // In a hole, it is as if the whole input were as sparse as the neighbours there.
+    let known_share = (measures.seen / measures.entries).min(measures.seen_beside_gaps);
+    // The fewer sightings a point has, the less the rank term knows and the more the graph must.
+    let need = (15.0 / (known_share * frames.min(50.0))).powf(1.7).clamp(0.5, 200.0);
+    let length = (200.0 / frames).min(1.0).powi(2);
+    // A cloud of few points is coarse, and smoothing would shrink it.
+    let fineness = (measures.columns / 500.0).min(1.0);
+    need * length * fineness
 }

@@ -131,7 +131,7 @@ model_solver!(Gmc, "gmc", rank, graph);
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]
-pub struct Dcopc(Model);
+pub struct Dcopc(pub(crate) Model);
 
 impl Default for Dcopc {
     fn default() -> Self {

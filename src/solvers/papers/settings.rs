@@ -87,9 +87,9 @@ macro_rules! model_solver {
                 self
             }
 
-            /// ADMM's over-relaxation, 0 < α < 2. The default is 1.6.
+            /// Fixes ADMM's over-relaxation, 0 < α < 2. By default it is 1.6, or 1 while the rank is low.
             pub fn relaxation(mut self, alpha: f64) -> Self {
-                self.0.relaxation = alpha;
+                self.0.relaxation = Some(alpha);
                 self
             }
 

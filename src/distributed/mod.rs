@@ -1,0 +1,170 @@
+//! Filling one sequence on many processes, over MPI (feature `mpi`).
+//!
+//! Every rank calls [`fill`] with the same arguments. It reads, holds and returns only its own run
+//! of frames, and a margin around them.
+//!
+//! ```no_run
+//! use pointfill::distributed::{self, Method, mpi};
+//! use pointfill::{Run, Sequence, Shape, solvers::Dcopc};
+//!
+//! # fn load(frames: std::ops::Range<usize>) -> pointfill::Result<Sequence<f32>> { unimplemented!() }
+//! let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).unwrap();
+//! let (shape, solver) = (Shape::new(10_000, 5_000, 3), Dcopc::default());
+//! let method = Method::Clusters(&solver);
+//! if let Some(part) = distributed::fill(&universe.world(), shape, method, Run::default(), load)? {
+//!     println!("filled the frames {:?}", part.frames);
+//! }
+//! # Ok::<(), pointfill::Error>(())
+//! ```
+
+mod chain;
+mod part;
+
+use std::ops::Range;
+
+pub use mpi;
+use mpi::topology::Communicator;
+pub use part::Part;
+
+use self::chain::Chain;
+use crate::error::check_shape;
+use crate::solvers::Dcopc;
+use crate::solvers::admm::bridge::bridge;
+use crate::solvers::admm::exchange::Exchange;
+use crate::solvers::admm::layout::{Share, part};
+use crate::{Error, Observations, Result, Run, Scalar, Sequence, Shape, Solution, Solver};
+
+/// Frames that a window has on either side of those that it fills, and the fewest that it fills.
+const MARGIN: usize = 30;
+
+/// How the ranks share the work.
+#[derive(Clone, Copy)]
+pub enum Method<'a, T> {
+    /// dCoPC, with whole clusters on each rank. The ranks exchange their boundary frames in every
+    /// iteration, and the result is that of one process.
+    Clusters(&'a Dcopc),
+    /// Any solver, on each rank's frames and 30 more on either side. The ranks solve on their own.
+    Windows(&'a dyn Solver<T>),
+}
+
+/// Fills this rank's frames of a sequence of the given `shape`. `read` is asked once, for the frames
+/// that the rank needs, with NaN for missing points. A rank for which there is no work gets `None`.
+///
+/// A point that is out of sight for all of a rank's frames is interpolated between the ranks that
+/// see it. MPI is called only from the calling thread, on a communicator of its own.
+///
+/// # Errors
+/// All ranks fail together: those at fault with their own error, and the rest with
+/// [`Error::PeerFailed`]. It is an error if nothing is observed in the frames that a rank reads.
+pub fn fill<T: Scalar, E: From<Error>>(
+    communicator: &impl Communicator,
+    shape: Shape,
+    method: Method<'_, T>,
+    run: Run<'_, T>,
+    read: impl FnOnce(Range<usize>) -> Result<Sequence<T>, E>,
+) -> Result<Option<Part<T>>, E> {
+    let all = Chain::new(communicator.duplicate());
+    all.agree(check_same(shape, &all))?;
+    let share = method.share(shape.frames, all.rank(), all.len(), &run);
+    let workers = all.subset(share.is_some());
+    let load = |share: &Share| Ok::<_, E>(observe(read(share.read.clone())?, shape, share)?);
+    let observed = all.agree(share.as_ref().map(load).transpose())?;
+    let work = |((share, observed), workers): ((Share, Observations<T>), Chain)| {
+        let solution = method.solve(shape, &observed, &share, run.clone(), &workers)?;
+        Ok::<_, Error>(Part::new(solution, &observed, &share, &workers))
+    };
+    Ok(all.agree(share.zip(observed).zip(workers).map(work).transpose())?)
+}
+
+fn check_same(shape: Shape, chain: &Chain) -> Result<()> {
+    let mut sides = [shape.frames, shape.points, shape.dims].map(|side| side as f64);
+    chain.max_each(&mut sides);
+    let [frames, points, dims] = sides.map(|side| side as usize);
+    check_shape("this rank's sequence", Shape::new(frames, points, dims), shape)?;
+    shape.values().map(drop)
+}
+
+fn observe<T: Scalar>(frames: Sequence<T>, shape: Shape, share: &Share) -> Result<Observations<T>> {
+    check_shape(
+        "the frames that were read",
+        Shape { frames: share.read.len(), ..shape },
+        frames.shape(),
+    )?;
+    Observations::new(frames).map_err(|error| match error {
+        Error::Infinite { frame, point } => {
+            Error::Infinite { frame: frame + share.read.start, point }
+        }
+        error => error,
+    })
+}
+
+impl<T: Scalar> Method<'_, T> {
+    /// The frames of one of `ranks` ranks, if it has any. Those that do come first.
+    fn share(self, total: usize, rank: usize, ranks: usize, run: &Run<'_, T>) -> Option<Share> {
+        let widen = |frames: &Range<usize>, margin: usize| {
+            frames.start.saturating_sub(margin)..total.min(frames.end.saturating_add(margin))
+        };
+        let (own, read) = match self {
+            Self::Clusters(Dcopc(model)) => {
+                let clusters = model.clusters(total);
+                let workers = ranks.min(clusters.count);
+                let mine = (rank < workers).then(|| part(clusters.count, workers, rank))?;
+                let own = clusters.span(&mine);
+                let windows = clusters.windows(mine).filter(|_| model.needs_pilot(run.denoise));
+                (own.clone(), windows.fold(own, |read, window| hull(read, window.frames)))
+            }
+            Self::Windows(_) => {
+                let workers = ranks.min(total.div_ceil(MARGIN));
+                let own = (rank < workers).then(|| part(total, workers, rank))?;
+                (own.clone(), widen(&own, MARGIN))
+            }
+        };
+        // To tell that a gap is too long, a rank must see that far.
+        let read = hull(read, widen(&own, run.max_gap.unwrap_or(0)));
+        Some(Share { total, own, read })
+    }
+
+    fn solve(
+        self,
+        shape: Shape,
+        observed: &Observations<T>,
+        share: &Share,
+        run: Run<'_, T>,
+        chain: &Chain,
+    ) -> Result<Solution<T>> {
+        let window = |guess: &Sequence<T>| {
+            check_shape("the warm start", shape, guess.shape())
+                .map(|()| guess.window(share.read.clone()))
+        };
+        let guess = chain.agree(run.warm_start.map(window).transpose())?;
+        let mut run = run;
+        run.warm_start = guess.as_ref();
+        match self {
+            Self::Clusters(Dcopc(model)) => model.solve_share(
+                chain.agree(run.start("dcopc", observed))?,
+                observed,
+                share,
+                chain,
+            ),
+            Self::Windows(solver) => {
+                let max_gap = run.max_gap.take().unwrap_or(usize::MAX);
+                let mut solution = chain.agree(solver.solve_with(observed, run))?;
+                bridge(
+                    &mut solution.sequence,
+                    observed.sequence(),
+                    share.local(&share.own),
+                    false,
+                    chain,
+                );
+                if max_gap < usize::MAX {
+                    solution.reopen(observed.gaps().filter(|gap| gap.frames.len() > max_gap));
+                }
+                Ok(solution)
+            }
+        }
+    }
+}
+
+fn hull(a: Range<usize>, b: Range<usize>) -> Range<usize> {
+    a.start.min(b.start)..a.end.max(b.end)
+}

@@ -1,0 +1,113 @@
+//! What a rank returns: its own frames, and the account of the whole job.
+
+use std::ops::Range;
+
+use super::chain::Chain;
+use crate::solvers::admm::exchange::Exchange;
+use crate::solvers::admm::layout::Share;
+use crate::solvers::{PointState, Report, Status};
+use crate::{Observations, Scalar, Shape, Solution};
+
+/// One rank's part of a distributed result.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Part<T> {
+    /// The frames that this rank filled.
+    pub frames: Range<usize>,
+    /// The result for those frames. In its report the status, the counts and the lists cover the
+    /// whole sequence, and the rest is this rank's.
+    pub solution: Solution<T>,
+    /// The bytes that this rank handed to MPI, for its neighbours and for reductions.
+    pub bytes_sent: u64,
+}
+
+impl<T: Scalar> Part<T> {
+    /// Crops a solution of the frames that were read.
+    pub(super) fn new(
+        mut solution: Solution<T>,
+        observed: &Observations<T>,
+        share: &Share,
+        chain: &Chain,
+    ) -> Self {
+        let (own, points) = (share.local(&share.own), observed.shape().points);
+        let entries = own.start * points..own.end * points;
+        if own.len() < share.read.len() {
+            solution.sequence = solution.sequence.window(own);
+            solution.states = solution.states[entries.clone()].to_vec();
+            solution.uncertainty =
+                solution.uncertainty.map(|radii| radii[entries.clone()].to_vec());
+        }
+        let seen = &observed.seen()[entries];
+        restate(&mut solution, seen, &share.own, chain);
+        solution.recount();
+        total_up(
+            &mut solution.report,
+            seen,
+            Shape { frames: share.total, ..observed.shape() },
+            &share.own,
+            chain,
+        );
+        Self { frames: share.own.clone(), solution, bytes_sent: chain.bytes_sent() }
+    }
+}
+
+/// Tells filled points from extrapolated ones by their sightings on all ranks.
+fn restate<T: Scalar>(
+    solution: &mut Solution<T>,
+    seen: &[bool],
+    own: &Range<usize>,
+    chain: &Chain,
+) {
+    let Shape { points, dims, .. } = solution.sequence.shape();
+    // The first frame is negated, so that one maximum finds both ends.
+    let mut spans = vec![[f64::NEG_INFINITY; 2]; points];
+    for (frame, seen) in own.clone().zip(seen.chunks(points)) {
+        for ([first, last], _) in spans.iter_mut().zip(seen).filter(|(_, seen)| **seen) {
+            (*first, *last) = (first.max(-(frame as f64)), frame as f64);
+        }
+    }
+    chain.max_each(spans.as_flattened_mut());
+    let clouds =
+        solution.sequence.values().chunks(points * dims).zip(solution.states.chunks_mut(points));
+    for (frame, (cloud, states)) in own.clone().zip(clouds) {
+        for ((state, position), &[first, last]) in
+            states.iter_mut().zip(cloud.chunks(dims)).zip(&spans)
+        {
+            if !matches!(state, PointState::Observed | PointState::Rejected)
+                && !position[0].is_nan()
+            {
+                let inside = (-first..=last).contains(&(frame as f64));
+                *state = if inside { PointState::Filled } else { PointState::Extrapolated };
+            }
+        }
+    }
+}
+
+fn total_up(report: &mut Report, seen: &[bool], whole: Shape, own: &Range<usize>, chain: &Chain) {
+    let counts =
+        [&mut report.filled, &mut report.extrapolated, &mut report.unfilled, &mut report.rejected];
+    let mut sums = counts.each_ref().map(|count| **count as f64);
+    chain.sum(&mut sums);
+    counts.into_iter().zip(sums).for_each(|(count, sum)| *count = sum as usize);
+
+    let frames = own.clone().zip(seen.chunks(whole.points));
+    let empty = frames.filter(|(_, seen)| !seen.contains(&true)).map(|(frame, _)| frame);
+    report.empty_frames = union(&Vec::from_iter(empty), whole.frames, chain);
+    report.unfillable_points = union(&report.unfillable_points, whole.points, chain);
+
+    let statuses =
+        [Status::Converged, Status::IterationLimit, Status::TimeLimit, Status::Cancelled];
+    let gravity = statuses.partition_point(|&status| status < report.status);
+    report.status = statuses[chain.max(gravity as f64) as usize];
+}
+
+/// The numbers below `limit` that any rank lists.
+fn union(listed: &[usize], limit: usize, chain: &Chain) -> Vec<usize> {
+    if chain.max(listed.len() as f64) == 0.0 {
+        return Vec::new();
+    }
+    let mut flags = vec![0.0; limit];
+    listed.iter().for_each(|&number| flags[number] = 1.0);
+    chain.max_each(&mut flags);
+    (0..limit).filter(|&number| flags[number] > 0.0).collect()
+}
