@@ -33,7 +33,6 @@ pub use validation::evaluate::{Evaluation, evaluate};
 pub use marker_gp::MarkerGp;
 
 pub use admm::{FrameGraph, GraphRecipe, PointSpace};
-pub(crate) use papers::Tunable;
 pub use papers::{Copc, Dcopc, Dlsm, Gmc, Lsm, Pca, Scopc, Sli, Stli, SvtIteration};
 
 use crate::{Observations, Result, Scalar};

@@ -67,7 +67,8 @@ fn every_method_matches_the_svd_at_any_size_and_scale() {
 
 #[test]
 fn hard_spectra_are_thresholded_correctly() {
-    let spectra: [(fn(usize) -> f64, f64); 6] = [
+    type Spectrum = fn(usize) -> f64;
+    let spectra: [(Spectrum, f64); 6] = [
         (|j| if j < 40 { 1.0 } else { 0.1 }, 0.5),
         (|j| f64::from(j < 3), 0.0),
         (|j| if j == 0 { 1.05 } else { 1.0 - j as f64 / 1000.0 }, 1.02),

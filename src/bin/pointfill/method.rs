@@ -104,7 +104,11 @@ impl MethodArgs {
 
     /// The chosen solver, if it is dCoPC with no tuning.
     #[cfg(feature = "mpi")]
-    pub fn plain_dcopc<T: Scalar>(&self, mesh: Option<&Graph>, graph_from: Option<&Sequence<T>>) -> Result<Option<pointfill::solvers::Dcopc>> {
+    pub fn plain_dcopc<T: Scalar>(
+        &self,
+        mesh: Option<&Graph>,
+        graph_from: Option<&Sequence<T>>,
+    ) -> Result<Option<pointfill::solvers::Dcopc>> {
         let chosen = self.method == Method::Dcopc && !self.settings.tune;
         Ok(chosen.then(|| self.settings.papers.dcopc(mesh, graph_from)).transpose()?)
     }

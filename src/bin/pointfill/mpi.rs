@@ -99,7 +99,8 @@ impl Fill {
     ) -> Result<Option<Part<T>>, Stopped> {
         let description = recording.description();
         let set_up = || -> Result<_> {
-            let (mesh, complete) = self.graphs.load::<T>(&self.graphs.faces(description)?, description.shape)?;
+            let (mesh, complete) =
+                self.graphs.load::<T>(&self.graphs.faces(description)?, description.shape)?;
             let (mesh, complete) = (mesh.as_ref(), complete.as_ref());
             let run = if world.is_root() { self.run.with_bar()? } else { self.run.quiet() };
             Ok((self.method.plain_dcopc(mesh, complete)?, self.method.solver(mesh, complete)?, run))
