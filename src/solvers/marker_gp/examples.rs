@@ -1,23 +1,34 @@
 //! The regression problem of one task: which frames to learn from, and their features.
 
-use faer::Mat;
+use faer::{Mat, MatRef};
 
 use super::donors::Donors;
 use super::rigid::{Rigid, Vector, minus};
 use super::track::Track;
-use crate::linalg::simd::vectorised;
+use crate::linalg::dense::multiply;
+use crate::linalg::simd::{LANES, vectorised};
 
 /// The sightings before and after a gap that are learnt from, counted from its edges.
 const EDGE_STEPS: [usize; 12] = [0, 1, 2, 3, 5, 7, 10, 14, 19, 26, 35, 48];
 /// Frames of the gap that stand for its poses when similar ones are sought.
 const PROBES: usize = 8;
+/// Similar poses that are learnt from: the fewest, to which the gap's length is added, and the most.
+const FEWEST_POSES: usize = 80;
+const MOST_POSES: usize = 600;
+/// A donor's features are scaled by this power of its weight.
+const EMPHASIS: f64 = 0.41;
+/// Velocities are differences over this many frames to either side.
+const LAG: usize = 3;
+/// The variance of the donors' velocities and of their orientation, where their positions have 1.
+const VELOCITY: f64 = 0.05;
+const ORIENTATION: f64 = 0.025;
 
 /// Frames in three runs: similar poses far from the gap, frames near it, and the gap's own.
 pub(super) struct Examples {
     /// The number of frames in the first run.
     pub far: usize,
     pub times: Vec<f64>,
-    /// A column for each frame. They are centred, with a mean squared length of 1.
+    /// A column for each frame. They are centred, and their length is about 1.
     pub features: Mat<f64>,
     /// The marker in the donors' frame, for the first two runs.
     pub targets: Vec<Vector>,
@@ -29,38 +40,19 @@ pub(super) struct Examples {
 
 impl Examples {
     pub fn new(track: &Track, donors: &Donors<'_>, gap: &[usize], dims: usize) -> Self {
-        let wanted = (80.0 + 1.6 * gap.len() as f64).min(600.0) as usize;
-        let (mut frames, near) = candidates(&track.sightings, gap, (3.0 * wanted as f64) as usize);
+        let longest = gap.chunk_by(|a, b| a + 1 == *b).map(<[_]>::len).max().unwrap_or(0);
+        let wanted = (FEWEST_POSES + longest).min(MOST_POSES);
+        let (mut frames, near) = candidates(&track.sightings, gap, wanted * 3 / 2);
         let pool = frames.len();
         frames.extend(near.iter().chain(gap));
         let known = pool + near.len();
         let (rigids, features) = describe(donors, &frames, gap[0], dims);
 
-        let probes = Vec::from_iter((known..frames.len()).step_by(gap.len().div_ceil(PROBES)));
         let doubts = Vec::from_iter(frames[..known].iter().map(|&frame| donors.variance(frame)));
-        let typical_doubt = doubts.iter().sum::<f64>() / known as f64 + f64::MIN_POSITIVE;
-        let likeness = features.get(.., ..pool).transpose();
-        let probe_features = Mat::from_fn(features.nrows(), probes.len(), |row, probe| {
-            features[(row, probes[probe])]
-        });
-        let products = super::process::product(likeness, probe_features.as_ref());
-        let lengths =
-            Vec::from_iter(probe_features.col_iter().map(|probe| probe.squared_norm_l2()));
-        let remoteness = |example: usize| {
-            let gaps = lengths
-                .iter()
-                .enumerate()
-                .map(|(probe, length)| length - 2.0 * products[(example, probe)]);
-            let distance =
-                gaps.fold(f64::INFINITY, f64::min) + features.col(example).squared_norm_l2();
-            distance * (1.0 + 1.0 * doubts[example] / typical_doubt)
-        };
-        let mut ranked = Vec::from_iter((0..pool).map(|example| (remoteness(example), example)));
-        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let far = wanted.min(pool);
-        let picks = Vec::from_iter(
-            ranked[..far].iter().map(|&(_, example)| example).chain(pool..frames.len()),
-        );
+        let ranked = by_likeness(features.get(.., ..pool), &doubts, features.get(.., known..));
+        // Whole vectors of examples spare the kernel its slow remainder loops.
+        let far = ((wanted + near.len()) / LANES * LANES - near.len()).min(pool);
+        let picks = Vec::from_iter(ranked[..far].iter().copied().chain(pool..frames.len()));
         let learnt = &picks[..far + near.len()];
         Self {
             far,
@@ -76,6 +68,31 @@ impl Examples {
             frames: rigids[known..].to_vec(),
         }
     }
+}
+
+/// The columns of `pool`, with those most like a pose of the `gap` first. A pose whose donors are
+/// in doubt counts as less alike.
+fn by_likeness(pool: MatRef<'_, f64>, doubts: &[f64], gap: MatRef<'_, f64>) -> Vec<usize> {
+    let step = gap.ncols().div_ceil(PROBES);
+    let probes = Mat::from_fn(gap.nrows(), gap.ncols().div_ceil(step), |row, probe| {
+        gap[(row, probe * step)]
+    });
+    let lengths = Vec::from_iter(probes.col_iter().map(|probe| probe.squared_norm_l2()));
+    let mut products = Mat::zeros(pool.ncols(), probes.ncols());
+    multiply(products.as_mut(), pool.transpose(), probes.as_ref());
+    let mean_doubt = doubts.iter().sum::<f64>() / doubts.len() as f64 + f64::MIN_POSITIVE;
+    let remoteness = |example: usize| {
+        let offsets = lengths
+            .iter()
+            .enumerate()
+            .map(|(probe, length)| length - 2.0 * products[(example, probe)]);
+        let distance = offsets.fold(f64::INFINITY, f64::min) + pool.col(example).squared_norm_l2();
+        distance * (1.0 + 4.0 * doubts[example] / mean_doubt)
+    };
+    let mut ranked =
+        Vec::from_iter((0..pool.ncols()).map(|example| (remoteness(example), example)));
+    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+    ranked.into_iter().map(|(_, example)| example).collect()
 }
 
 /// Up to `pool` sightings spread over the rest of the track, and those in and around the gap.
@@ -102,15 +119,14 @@ fn describe(
     reference: usize,
     dims: usize,
 ) -> (Vec<Rigid>, Mat<f64>) {
-    let Donors { tracks, weights } = donors;
+    let Donors { tracks, weights, .. } = donors;
     let (count, last) = (tracks.len(), tracks[0].len() - 1);
     let mut pose = Vec::from_iter(tracks.iter().map(|track| track[reference].position));
     let centre = Rigid::fit(&pose, &pose, weights, 1).origin;
     let rest = Vec::from_iter(pose.iter().map(|&position| minus(position, centre)));
-    let emphasis = Vec::from_iter(weights.iter().map(|weight| weight.powf(0.25)));
+    let emphasis = Vec::from_iter(weights.iter().map(|weight| weight.powf(EMPHASIS)));
     let mut features = Mat::zeros(6 * count + 9, frames.len());
     let mut rigids = Vec::with_capacity(frames.len());
-    let lag = 3.0 as usize;
     vectorised(
         #[inline(always)]
         || {
@@ -120,7 +136,7 @@ fn describe(
                     .for_each(|(position, track)| *position = track[frame].position);
                 let rigid = Rigid::fit(&pose, &rest, weights, dims);
                 let out = features.col_as_slice_mut(column).as_chunks_mut::<3>().0;
-                let (from, to) = (frame.saturating_sub(lag), (frame + lag).min(last));
+                let (from, to) = (frame.saturating_sub(LAG), (frame + LAG).min(last));
                 let pace = 1.0 / (to - from) as f64;
                 for (donor, track) in tracks.iter().enumerate() {
                     let velocity = rigid.turn(minus(track[to].position, track[from].position));
@@ -132,7 +148,7 @@ fn describe(
             }
         },
     );
-    standardise(&mut features, [(3 * count, 1.0), (3 * count, 0.1), (9, 0.05)]);
+    standardise(&mut features, [(3 * count, 1.0), (3 * count, VELOCITY), (9, ORIENTATION)]);
     (rigids, features)
 }
 

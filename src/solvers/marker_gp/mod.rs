@@ -17,6 +17,10 @@ use super::tracks::{Units, sighted_points};
 use super::{Monitor, Run, Solution, Solver, Status};
 use crate::{Observations, Result, Scalar, Sequence};
 
+/// The 90% radius, in root-mean-square errors. It would be 1.44 for a Gaussian in space, but real
+/// errors have heavier tails.
+const RADIUS: f64 = 1.8;
+
 /// Gaussian-process regression for motion capture: tens or hundreds of markers, with long gaps.
 ///
 /// A lost marker is predicted from *donors*, the markers that keep the steadiest distance from it.
@@ -85,9 +89,6 @@ impl<T: Scalar> Solver<T> for MarkerGp {
         Ok(solution)
     }
 }
-
-/// The 90% radius, in root-mean-square errors.
-const RADIUS: f64 = 1.6;
 
 /// Improves on the splines in `tracks`, wave by wave. The tasks of one wave all read the tracks as
 /// they were before it, so neither threads nor the order of the points affect the result.

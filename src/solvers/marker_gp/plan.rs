@@ -5,10 +5,13 @@ use rayon::prelude::*;
 use super::donors::Neighbours;
 use super::examples::Examples;
 use super::process;
+use super::rigid::squared_distance;
 use super::track::{Estimate, Track};
 
 /// Gaps of one marker that lie within this many frames share a model.
 const SHARED_SPAN: usize = 96;
+/// The share of the donors' variance that passes into a prediction.
+const INHERITED: f64 = 1.2;
 
 /// One long gap of a marker, or several short ones.
 pub(super) struct Task {
@@ -62,6 +65,7 @@ impl Task {
     ) -> Option<Vec<Estimate>> {
         let donors = neighbours.donors(tracks, &self.frames);
         let doubt: f64 = self.frames.iter().map(|&frame| donors.variance(frame)).sum();
+        // Donors that are about as uncertain as the spline cannot improve on it.
         if 2.0 * doubt > self.spline.iter().map(|estimate| estimate.variance).sum() {
             return None;
         }
@@ -69,8 +73,8 @@ impl Task {
             process::predict(&Examples::new(&tracks[self.marker], &donors, &self.frames, dims))?;
         let blends = predictions.into_iter().zip(&self.spline).zip(&self.frames).map(
             |((mut prediction, spline), &frame)| {
-                prediction.variance += 1.0 * donors.variance(frame);
-                blend(*spline, prediction)
+                prediction.variance += INHERITED * donors.variance(frame);
+                blend(*spline, prediction, donors.looseness)
             },
         );
         Some(blends.collect())
@@ -79,12 +83,15 @@ impl Task {
 
 /// Mixes two estimates. Their errors are related and their variances rough, so the better one gets
 /// more weight than independence would give it.
-fn blend(spline: Estimate, model: Estimate) -> Estimate {
-    let share = 1.0 / (1.0 + (1.0 * model.variance / spline.variance).powf(1.5));
+fn blend(spline: Estimate, model: Estimate, looseness: f64) -> Estimate {
+    let share = 1.0 / (1.0 + (0.7 * looseness * model.variance / spline.variance).powf(1.5));
     let mix = |from: f64, to: f64| from + share * (to - from);
+    // Estimates that lie further apart than their variances allow were too sure of themselves.
+    let surprise =
+        squared_distance(spline.position, model.position) / (spline.variance + model.variance);
     Estimate {
         position: std::array::from_fn(|axis| mix(spline.position[axis], model.position[axis])),
-        variance: (1.0 / mix(1.0 / spline.variance, 1.0 / model.variance.max(Estimate::EXACT)))
+        variance: (mix(spline.variance, model.variance) * surprise.max(1.0).cbrt())
             .max(Estimate::EXACT),
     }
 }

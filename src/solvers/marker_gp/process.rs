@@ -10,26 +10,36 @@ use faer::{Accum, Mat, MatRef, Par};
 
 use super::examples::Examples;
 use super::rigid::squared_distance;
+use super::spline_error::mean;
 use super::track::Estimate;
-use crate::linalg::simd::vectorised;
+use crate::linalg::simd::{LANES, vectorised};
 
 /// Frames that are predicted at once, which bounds the memory of a long gap.
 const BATCH: usize = 256;
+/// Noise as a share of the targets' variance: in every example, and more in those far from the
+/// gap, so that the near ones are fitted closely.
+const LEAST_NOISE: f64 = 3e-5;
+const FAR_NOISE: f64 = 1.1e-3;
+/// How much of the measured jitter, and of the donors' variance, counts as noise too.
+const JITTER: f64 = 2.8;
+const DOUBT: f64 = 0.3;
 
 /// The marker's position and its variance in each frame of the gap, unless the fit fails.
 pub(super) fn predict(examples: &Examples) -> Option<Vec<Estimate>> {
     let Examples { far, targets, doubts, times, .. } = examples;
     let (known, share) = (targets.len(), 1.0 / targets.len() as f64);
-    let mean = [0, 1, 2].map(|axis| share * targets.iter().map(|target| target[axis]).sum::<f64>());
-    let spread = share * targets.iter().map(|&target| squared_distance(target, mean)).sum::<f64>()
+    let centre =
+        [0, 1, 2].map(|axis| share * targets.iter().map(|target| target[axis]).sum::<f64>());
+    let spread = share
+        * targets.iter().map(|&target| squared_distance(target, centre)).sum::<f64>()
         + Estimate::EXACT;
-    let noise = 3e-5 + 1.0 * jitter(examples) / spread;
+    let noise = LEAST_NOISE + JITTER * jitter(examples) / spread;
 
     let kernel = Kernel::new(examples);
     let mut factor = kernel.columns(0..known, true);
     for (example, doubt) in doubts.iter().enumerate() {
         factor[(example, example)] +=
-            noise + 0.3 * doubt / spread + if example < *far { 1e-4 } else { 0.0 };
+            noise + DOUBT * doubt / spread + if example < *far { FAR_NOISE } else { 0.0 };
     }
     let mut scratch =
         MemBuffer::new(cholesky_in_place_scratch::<f64>(known, Par::Seq, Default::default()));
@@ -41,7 +51,8 @@ pub(super) fn predict(examples: &Examples) -> Option<Vec<Estimate>> {
         Default::default(),
     )
     .ok()?;
-    let mut whitened = Mat::from_fn(known, 3, |example, axis| targets[example][axis] - mean[axis]);
+    let mut whitened =
+        Mat::from_fn(known, 3, |example, axis| targets[example][axis] - centre[axis]);
     solve_lower_triangular_in_place(factor.as_ref(), whitened.as_mut(), Par::Seq);
     let amplitude = amplitude(factor.as_ref(), whitened.as_ref(), *far);
 
@@ -53,7 +64,7 @@ pub(super) fn predict(examples: &Examples) -> Option<Vec<Estimate>> {
         for (example, (cross, offset)) in (first..).zip(cross.col_iter().zip(offsets.col_iter())) {
             let unexplained = (kernel.own(example) - cross.squared_norm_l2()).max(0.0) + noise;
             let position = examples.frames[example - known]
-                .world([0, 1, 2].map(|axis| mean[axis] + offset[axis]));
+                .world([0, 1, 2].map(|axis| centre[axis] + offset[axis]));
             estimates.push(Estimate { position, variance: amplitude * unexplained });
         }
     }
@@ -70,11 +81,8 @@ fn jitter(Examples { far, targets, times, .. }: &Examples) -> f64 {
     let bends = runs.map(|(run, _)| {
         squared_distance(run[1], [0, 1, 2].map(|axis| (run[0][axis] + run[2][axis]) / 2.0))
     });
-    bends
-        .fold([0.0, 1e-9], |[sum, count], bend| [sum + bend, count + 1.5])
-        .into_iter()
-        .reduce(|sum, count| sum / count)
-        .unwrap_or(0.0)
+    // Such a bend has 1.5 times the variance of the noise.
+    mean(bends).map_or(0.0, |bend| bend / 1.5)
 }
 
 /// The factor that turns the kernel into squared distances. The likelihood gives one estimate.
@@ -91,28 +99,25 @@ fn amplitude(factor: MatRef<'_, f64>, whitened: MatRef<'_, f64>, far: usize) -> 
         (0..3).map(miss).sum::<f64>() / row.squared_norm_l2()
     };
     let held_out = (far..known).map(surprise).sum::<f64>() / (known - far) as f64;
-    1.0 * (likeliest + held_out) / 2.0
+    (likeliest + held_out) / 2.0
 }
 
-pub(super) fn product(left: MatRef<'_, f64>, right: MatRef<'_, f64>) -> Mat<f64> {
+fn product(left: MatRef<'_, f64>, right: MatRef<'_, f64>) -> Mat<f64> {
     let mut out = Mat::zeros(left.nrows(), right.ncols());
     matmul(out.as_mut(), Accum::Replace, left, right, 1.0, Par::Seq);
     out
 }
 
-/// Linear plus Matérn 3/2 in the features, and exponential plus Matérn 3/2 in time.
+/// The [`covariance`] of any two examples.
 struct Kernel<'a> {
     examples: &'a Examples,
     squared_lengths: Vec<f64>,
-    p: [f64; 7],
 }
 
 impl<'a> Kernel<'a> {
     fn new(examples: &'a Examples) -> Self {
-        let p = [1.0, 0.58, 1e-2, 1.0 / 60.0, 2e-3, 1.0 / 8.0, 0.1];
         Self {
             examples,
-            p,
             squared_lengths: examples
                 .features
                 .col_iter()
@@ -121,20 +126,8 @@ impl<'a> Kernel<'a> {
         }
     }
 
-    /// The covariance of two examples, from the product of their features, the sum of those
-    /// features' squared lengths, and the frames between them.
-    #[inline(always)]
-    fn between(&self, product: f64, lengths: f64, lag: f64) -> f64 {
-        let p = self.p;
-        let distance = (lengths - 2.0 * product).max(0.0).sqrt();
-        1.0 + p[0] * product
-            + matern(p[1] * distance)
-            + p[2] * decay(p[3] * lag)
-            + p[4] * matern(p[5] * lag)
-    }
-
     fn own(&self, example: usize) -> f64 {
-        self.between(self.squared_lengths[example], 2.0 * self.squared_lengths[example], 0.0)
+        covariance(self.squared_lengths[example], 2.0 * self.squared_lengths[example], 0.0)
     }
 
     /// The covariances of the known examples with those in `range`, or only their lower triangle.
@@ -147,22 +140,34 @@ impl<'a> Kernel<'a> {
             || {
                 for (column, example) in range.enumerate() {
                     let (first, length, time) = (
-                        if lower { column } else { 0 },
+                        if lower { column / LANES * LANES } else { 0 },
                         self.squared_lengths[example],
                         times[example],
                     );
-                    let others = self.squared_lengths[first..].iter().zip(&times[first..]);
-                    for (entry, (other_length, other_time)) in
-                        out.col_as_slice_mut(column)[first..].iter_mut().zip(others)
-                    {
-                        *entry =
-                            self.between(*entry, length + other_length, (time - other_time).abs());
+                    let entries = &mut out.col_as_slice_mut(column)[first..];
+                    let (lengths, times) = (
+                        &self.squared_lengths[first..][..entries.len()],
+                        &times[first..][..entries.len()],
+                    );
+                    for i in 0..entries.len() {
+                        entries[i] =
+                            covariance(entries[i], length + lengths[i], (time - times[i]).abs());
                     }
                 }
             },
         );
         out
     }
+}
+
+/// The covariance of two examples, from the product of their features, the sum of those features'
+/// squared lengths, and the frames between them. It is linear plus Matérn 3/2 in the pose. The
+/// terms in time, one slow and one quick, join the prediction to the gap's edges.
+#[inline(always)]
+fn covariance(product: f64, lengths: f64, lag: f64) -> f64 {
+    let distance = (lengths - 2.0 * product).max(0.0).sqrt();
+    let pose = 1.0 + 0.57 * product + matern(0.71 * distance);
+    pose + 1e-2 * decay(lag * (1.0 / 60.0)) + 2e-3 * matern(lag / 8.0)
 }
 
 #[inline(always)]
@@ -173,7 +178,7 @@ fn matern(distance: f64) -> f64 {
 /// Past this, e⁻ˣ is lost in the noise.
 const NEGLIGIBLE: f64 = 32.0;
 
-/// e⁻ˣ for x ≥ 0, to within 10⁻⁹. Unlike `exp`, it vectorises.
+/// e⁻ˣ for x ≥ 0, to within 10⁻⁸. Unlike `exp`, it vectorises.
 #[inline(always)]
 fn decay(x: f64) -> f64 {
     let y = x.min(NEGLIGIBLE) * (-1.0 / 128.0);

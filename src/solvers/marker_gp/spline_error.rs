@@ -16,12 +16,17 @@ pub(super) fn assess(track: &mut Track, unknown: f64) {
         let rate = drift(track, gap.len().div_ceil(2));
         set(track, gap, |frame| rate.map_or(unknown, |rate| rate * frame.abs_diff(edge) as f64));
     }
+    let growth = growth(track);
     for before in 0..count - 1 {
         let bridge = Bridge::new(&track.sightings, before, before + 1);
         let gap = bridge.frames[1] + 1..bridge.frames[2];
         if !gap.is_empty() {
-            let rate = roughness(track, before, gap.len() + 1);
-            set(track, gap, |frame| rate.map_or(unknown, |rate| rate * bridge.sag(frame)));
+            let rate = roughness(track, before, gap.len() + 1, growth);
+            // Across a long gap, a spline magnifies noise about twice as much as a bridge does.
+            let magnified = 1.0 + (1.0 - growth).max(0.0) * (1.0 - 1.0 / gap.len() as f64);
+            set(track, gap, |frame| {
+                rate.map_or(unknown, |rate| magnified * rate * bridge.sag(frame))
+            });
         }
     }
 }
@@ -42,9 +47,33 @@ fn drift(track: &Track, lag: usize) -> Option<f64> {
     }))
 }
 
+/// The power of [`Bridge::sag`] with which the error grows over the shortest stretches: near 0
+/// where noise dominates, and above 1 for smooth motion.
+fn growth(track: &Track) -> f64 {
+    let count = track.sightings.len();
+    let [narrow, wide] = [1, 2].map(|reach| {
+        let middles = (3..count.saturating_sub(3)).step_by(count.div_ceil(40 * PROBES));
+        let trials = middles.map(|middle| trial(track, [middle - reach, middle, middle + reach]));
+        trials.fold([0.0; 2], |sums, [error, sag]| {
+            [sums[0] + (error + Estimate::EXACT).ln(), sums[1] + sag.ln()]
+        })
+    });
+    if wide[1] > narrow[1] {
+        ((wide[0] - narrow[0]) / (wide[1] - narrow[1])).clamp(0.0, 2.5)
+    } else {
+        1.0
+    }
+}
+
+/// The squared error and the sag at one sighting, when bridging from an earlier to a later one.
+fn trial(track: &Track, [from, middle, to]: [usize; 3]) -> [f64; 2] {
+    let (bridge, frame) = (Bridge::new(&track.sightings, from, to), track.sightings[middle]);
+    [squared_distance(bridge.at(track, frame), track.estimates[frame].position), bridge.sag(frame)]
+}
+
 /// The squared error per unit of [`Bridge::sag`], over stretches about `width` frames wide on
 /// either side of the gap that follows sighting `before`.
-fn roughness(track: &Track, before: usize, width: usize) -> Option<f64> {
+fn roughness(track: &Track, before: usize, width: usize, growth: f64) -> Option<f64> {
     let (sightings, half) = (&track.sightings[..], width.div_ceil(2));
     let back = |from: usize| {
         let start = from.saturating_sub(half);
@@ -60,17 +89,18 @@ fn roughness(track: &Track, before: usize, width: usize) -> Option<f64> {
     let later =
         std::iter::successors(Some(on(before + 1)), |&middle| Some(on(middle))).take(PROBES);
     let inner = |middle: &usize| (1..sightings.len() - 1).contains(middle);
+    let own_sag = Bridge::new(sightings, before, before + 1).sag(sightings[before] + half);
     let probe = |middle: usize| {
-        let (bridge, frame) = (Bridge::new(sightings, back(middle), on(middle)), sightings[middle]);
-        squared_distance(bridge.at(track, frame), track.estimates[frame].position)
-            / bridge.sag(frame)
+        let [error, sag] = trial(track, [back(middle), middle, on(middle)]);
+        let ratio = own_sag / sag;
+        error / own_sag * if ratio < 1.0 { ratio.powf(growth) } else { ratio }
     };
     // A gap that dwarfs the rest of the track leaves only the sightings at its edges to test.
     mean(earlier.chain(later).filter(inner).map(probe))
         .or_else(|| mean([before, before + 1].into_iter().filter(inner).map(probe)))
 }
 
-fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
+pub(super) fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
     let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
     (count > 0.0).then(|| sum / count)
 }
