@@ -60,7 +60,7 @@ fn gaps_at_both_ends_follow_the_body_and_are_marked() -> Result<()> {
 #[test]
 fn empty_frames_are_bridged_even_inside_a_gap() -> Result<()> {
     let truth = markers(900, 40, 3)?;
-    let blackout = |frame: usize| frame % 100 < 6;
+    let blackout = |frame: usize| (50..56).contains(&(frame % 100));
     assert_below!(against_spline(&truth, &hide(&truth, |frame, _| blackout(frame))), 1.1);
     let both =
         hide(&truth, |frame, point| blackout(frame) || (point == 7 && (330..560).contains(&frame)));

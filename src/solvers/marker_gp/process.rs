@@ -23,6 +23,8 @@ const FAR_NOISE: f64 = 1.1e-3;
 /// How much of the measured jitter, and of the donors' variance, counts as noise too.
 const JITTER: f64 = 2.8;
 const DOUBT: f64 = 0.3;
+/// With fewer examples than this, the amplitude that fits them is far too small.
+const FEW_EXAMPLES: f64 = 50.0;
 
 /// The marker's position and its variance in each frame of the gap, unless the fit fails.
 pub(super) fn predict(examples: &Examples) -> Option<Vec<Estimate>> {
@@ -99,7 +101,7 @@ fn amplitude(factor: MatRef<'_, f64>, whitened: MatRef<'_, f64>, far: usize) -> 
         (0..3).map(miss).sum::<f64>() / row.squared_norm_l2()
     };
     let held_out = (far..known).map(surprise).sum::<f64>() / (known - far) as f64;
-    (likeliest + held_out) / 2.0
+    (likeliest + held_out) / 2.0 * (1.0 + (FEW_EXAMPLES / known as f64).powi(4))
 }
 
 fn product(left: MatRef<'_, f64>, right: MatRef<'_, f64>) -> Mat<f64> {
