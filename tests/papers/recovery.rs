@@ -83,12 +83,16 @@ fn a_point_that_is_never_seen_needs_a_graph() {
     }
     for solver in graph_solvers(Some(&mesh)) {
         let solution = solver.solve(&observed).unwrap();
-        let offsets = solution.sequence().point(10, 90).iter().zip(truth.point(10, 90));
-        assert!(
-            offsets.map(|(a, b)| (a - b).abs()).all(|offset| offset < 0.06),
-            "{}",
-            solver.name()
-        );
+        let from_truth = |position: &[f32]| {
+            position
+                .iter()
+                .zip(truth.point(10, 90))
+                .map(|(a, b)| (a - b).powi(2))
+                .sum::<f32>()
+                .sqrt()
+        };
+        let spacing = from_truth(truth.point(10, mesh.neighbours(90)[0]));
+        assert!(from_truth(solution.sequence().point(10, 90)) < spacing, "{}", solver.name());
     }
 }
 
@@ -174,4 +178,16 @@ fn denoising_moves_noisy_points_towards_the_truth_and_leaves_clean_ones() {
         error(noisy(), false)
     );
     assert!(error(Damage::uniform(0.6), true) < 2e-3, "{}", error(Damage::uniform(0.6), true));
+}
+
+#[test]
+fn a_faint_edge_does_not_throw_its_point_away() {
+    let Scene { truth, mesh, observed } = cloth::<f32>(20, 200, 0.6, 8);
+    let weigh = |(_, (a, b))| (a, b, if a == 50 || b == 50 { 1e-8 } else { 1.0 });
+    let graph = Graph::from_weighted_edges(200, mesh.adjacency().iter().map(weigh)).unwrap();
+    let observed = hide(observed.sequence(), |_, point| point == 50);
+    for solver in graph_solvers(Some(&graph)) {
+        let error = rms(solver.solve(&observed).unwrap().sequence(), &truth);
+        assert!(error < 0.05, "{}: {error}", solver.name());
+    }
 }

@@ -54,6 +54,7 @@ impl<T: Scalar> Block<T> {
             return None;
         }
         let graph = model.graph_of(cluster).map(|graph| graph.select(&points));
+        let graph = if model.literal { graph } else { graph.map(without_faint_edges) };
         let gather = |sequence| Tracks::gather(sequence, frames.iter().copied(), &points, units);
         let mut tracks = gather(observed.sequence());
         let known = with_nan_gaps(&tracks);
@@ -147,6 +148,18 @@ fn reachable(graph: &Graph, sighted: &[bool]) -> Vec<u32> {
         }
     }
     order
+}
+
+/// Raises every edge to a tenth of the mean weight. An edge of weight w is a lever: to flatten its
+/// neighbour, ‖X·Lᵀ‖ would throw a missing point out to 1/w times the spacing.
+fn without_faint_edges(graph: Graph) -> Graph {
+    let weights = graph.adjacency().data();
+    let floor = 0.1 * weights.iter().sum::<f64>() / weights.len() as f64;
+    if weights.iter().all(|&weight| weight >= floor) {
+        return graph;
+    }
+    let raise = |(&weight, (a, b)): (&f64, (usize, usize))| (a as u32, b as u32, weight.max(floor));
+    Graph::assemble(graph.vertex_count(), &Vec::from_iter(graph.adjacency().iter().map(raise)))
 }
 
 /// Starts each column that was never seen as a copy of the nearest that was.

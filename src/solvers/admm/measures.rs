@@ -17,6 +17,8 @@ pub(super) struct Measures {
     /// The size of a block.
     pub rows: f64,
     pub columns: f64,
+    /// The size of the part of the graph that a column typically lies in: one object's points.
+    pub object_size: f64,
     /// The entries of all blocks, and how many of them are known.
     pub entries: f64,
     pub seen: f64,
@@ -41,19 +43,21 @@ impl Measures {
                 .map(|graph| graph.as_ref().map(|graph| graph.laplacian(kind)));
             let [points, frames] =
                 laplacians.each_ref().map(|laplacian| laplacian.as_ref().map_or(0.0, stiffness));
-            let sizes =
-                [1.0, block.known.rows() as f64, block.known.columns() as f64, points, frames];
+            let (rows, columns) = (block.known.rows() as f64, block.known.columns() as f64);
+            let object_size = block.graph.as_ref().map_or(columns, object_size);
+            let sizes = [1.0, rows, columns, object_size, points, frames];
             (sizes, column_sums(block, laplacians[1].as_ref()))
         };
         let (sizes, sums): (Vec<_>, Vec<_>) = blocks.par_iter().map(of_block).unzip();
         let (mut sizes, mut sums) = (total(&sizes), total(&sums));
         exchange.sum(&mut sizes);
         exchange.sum(&mut sums);
-        let [_, rows, columns, points, frames] = sizes.map(|size| size / sizes[0]);
+        let [_, rows, columns, object_size, points, frames] = sizes.map(|size| size / sizes[0]);
         let [entries, seen, spread, motion, lengths, edges, rims, gaps, bends, bent] = sums;
         Self {
             rows,
             columns,
+            object_size,
             entries,
             seen,
             spread: (spread / entries).sqrt(),
@@ -69,6 +73,12 @@ impl Measures {
 /// Sums in order, so that the result does not depend on the threads.
 pub(super) fn total<const N: usize>(parts: &[[f64; N]]) -> [f64; N] {
     std::array::from_fn(|i| parts.iter().map(|part| part[i]).sum())
+}
+
+fn object_size(graph: &Graph) -> f64 {
+    let mut sizes = vec![0.0; graph.vertex_count()];
+    graph.components().into_iter().for_each(|root| sizes[root] += 1.0);
+    sizes.iter().map(|size| size * size).sum::<f64>() / sizes.len() as f64
 }
 
 fn stiffness(laplacian: &CsMat<f64>) -> f64 {

@@ -9,6 +9,7 @@ use super::layout::Clusters;
 use crate::error::{check, check_count, check_non_negative, check_positive, check_size};
 use crate::graph::{Features, Graph, Laplacian, Neighbourhood, Weighting};
 use crate::linalg::SvtMethod;
+use crate::sequence::with_dims;
 use crate::solvers::tracks::{Tracks, Units};
 use crate::{Result, Scalar, Sequence, Shape};
 
@@ -104,15 +105,18 @@ fn located_points<T: Scalar>(filled: &Sequence<T>, frame: usize) -> Vec<u32> {
     points.filter(|&point| filled.point(frame, point as usize)[0].is_finite()).collect()
 }
 
-fn excerpt<T: Scalar>(
-    filled: &Sequence<T>,
+/// The listed points in a run of frames.
+pub(super) fn excerpt<T: Scalar>(
+    whole: &Sequence<T>,
     frames: Range<usize>,
     points: &[u32],
 ) -> Result<Sequence<T>> {
-    Sequence::from_fn(
-        Shape::new(frames.len(), points.len(), filled.shape().dims),
-        |frame, point, axis| filled.point(frames.start + frame, points[point] as usize)[axis],
-    )
+    let shape = Shape::new(frames.len(), points.len(), whole.shape().dims);
+    let mut values = Vec::with_capacity(shape.values()?);
+    with_dims!(shape.dims, D => for cloud in frames.map(|frame| whole.frame(frame).as_chunks::<D>().0) {
+        values.extend(points.iter().flat_map(|&point| cloud[point as usize]));
+    });
+    Sequence::new(values, shape)
 }
 
 /// GMC's graph of the frames: the row graph of the paper.

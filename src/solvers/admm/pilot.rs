@@ -8,14 +8,21 @@ use rayon::prelude::*;
 use super::exchange::Alone;
 use super::iterate::{Job, Record};
 use super::layout::{Share, Window};
+use super::model::excerpt;
 use super::{Model, Weight};
-use crate::graph::Graph;
+use crate::graph::kd_tree::KdTree;
+use crate::graph::{Features, Graph};
+use crate::sequence::with_dims;
 use crate::solvers::Monitor;
+use crate::solvers::interpolation::fill_linear;
+use crate::solvers::tracks::{Tracks, Units, sighted_points};
 use crate::{Error, Observations, Result, Scalar, Sequence, Shape};
 
 /// Neighbours are right long before positions are.
 const TOLERANCE: f64 = 1e-2;
 const MAX_ITERATIONS: usize = 60;
+/// The most points that a pass for clusters fills together.
+const PATCH: usize = 3000;
 /// One sighting in this many is held out to measure the noise.
 const HELD_OUT: u64 = 32;
 
@@ -144,22 +151,49 @@ impl<T: Scalar> Survey<'_, T> {
         Ok(Pass { filled, graphs, noise })
     }
 
+    /// CoPC on a window: at once, or a patch at a time if it serves clusters and has many points.
+    /// The rank of a whole scene would be too high for so few frames.
     fn fill(
         &self,
         given: &Observations<T>,
         frames: Range<usize>,
         record: Record<'_>,
     ) -> Result<Sequence<T>> {
+        // A warm start may know the held-out points.
+        let guess = self.guess.filter(|_| !self.measure_noise).map(|guess| guess.window(frames));
+        let shape = given.shape();
+        if shape.points <= PATCH || self.model.clusters(self.share.total).count == 1 {
+            return self.copc(given, guess.as_ref(), record);
+        }
+        let (order, mut filled) = (spatial_order(given)?, given.sequence().clone());
+        for patch in order.chunks(order.len().div_ceil(order.len().div_ceil(PATCH))) {
+            let guess =
+                guess.as_ref().map(|guess| excerpt(guess, 0..shape.frames, patch)).transpose()?;
+            let part = Observations::new(excerpt(given.sequence(), 0..shape.frames, patch)?)?;
+            let part = self.copc(&part, guess.as_ref(), record)?;
+            let clouds = filled.values_mut().chunks_mut(shape.points * shape.dims);
+            with_dims!(shape.dims, D => for (frame, cloud) in clouds.enumerate() {
+                for (&point, &position) in patch.iter().zip(part.frame(frame).as_chunks::<D>().0) {
+                    cloud.as_chunks_mut::<D>().0[point as usize] = position;
+                }
+            });
+        }
+        Ok(filled)
+    }
+
+    fn copc(
+        &self,
+        given: &Observations<T>,
+        guess: Option<&Sequence<T>>,
+        record: Record<'_>,
+    ) -> Result<Sequence<T>> {
         let mut model = Model::with_terms(&[Weight::Rank]);
         model.svt = self.model.svt;
-        // A warm start may know the held-out points.
-        let guess =
-            self.guess.filter(|_| !self.measure_noise).map(|guess| guess.window(frames.clone()));
         let job = Job {
             model: &model,
             observed: given,
-            share: &Share::whole(frames.len()),
-            guess: guess.as_ref(),
+            share: &Share::whole(given.shape().frames),
+            guess,
             noise: Noise::default(),
             tolerance: Some(TOLERANCE),
             max_iterations: MAX_ITERATIONS,
@@ -188,4 +222,14 @@ impl<T: Scalar> Survey<'_, T> {
         }
         hidden
     }
+}
+
+/// The points that were seen, with those that move together close in the list.
+fn spatial_order<T: Scalar>(given: &Observations<T>) -> Result<Vec<u32>> {
+    let (shape, points) = (given.shape(), sighted_points(given));
+    let mut tracks = Tracks::gather(given.sequence(), 0..shape.frames, &points, Units::IDENTITY);
+    tracks.edit_each(fill_linear);
+    let features = Features::of_columns(&tracks.values, shape.dims)?;
+    let tree = KdTree::new(&features, (0..points.len() as u32).collect());
+    Ok(tree.order().iter().map(|&column| points[column as usize]).collect())
 }

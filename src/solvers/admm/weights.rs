@@ -71,7 +71,7 @@ impl Weights {
         let graph_term = |weight, strength: f64, roughness: Option<f64>, stiffness: f64| {
             let roughness = roughness.unwrap_or(motion).max(1e-3 * motion);
             let derived = if rank > 0.0 {
-                strength * rank / (roughness * columns.sqrt())
+                strength * rank / (roughness * measures.object_size.sqrt())
             } else {
                 LSM_WEIGHT
             };
@@ -113,6 +113,6 @@ fn graph_strength(measures: &Measures, dims: usize) -> f64 {
     let need = (15.0 / (known_share * frames.min(50.0))).powf(1.7).clamp(0.5, 200.0);
     let length = (200.0 / frames).min(1.0).powi(2);
     // A cloud of few points is coarse, and smoothing would shrink it.
-    let fineness = (measures.columns / 500.0).min(1.0);
+    let fineness = (measures.object_size / 500.0).min(1.0);
     need * length * fineness
 }
