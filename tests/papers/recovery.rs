@@ -75,10 +75,10 @@ fn two_distant_objects_are_about_as_accurate_as_each_alone() {
 #[test]
 fn a_point_that_is_never_seen_needs_a_graph() {
     let Scene { truth, mesh, observed } = cloth::<f32>(20, 200, 0.6, 3);
-    let observed = hide(observed.sequence(), |_, point| point == 90);
+    let observed = hide(observed.sequence(), |_, point| point == 97);
     for solver in all_solvers(None) {
         let solution = solver.solve(&observed).unwrap();
-        assert_eq!(solution.report().unfillable_points, [90], "{}", solver.name());
+        assert_eq!(solution.report().unfillable_points, [97], "{}", solver.name());
         assert_eq!(solution.report().unfilled, 20);
     }
     for solver in graph_solvers(Some(&mesh)) {
@@ -86,13 +86,13 @@ fn a_point_that_is_never_seen_needs_a_graph() {
         let from_truth = |position: &[f32]| {
             position
                 .iter()
-                .zip(truth.point(10, 90))
+                .zip(truth.point(10, 97))
                 .map(|(a, b)| (a - b).powi(2))
                 .sum::<f32>()
                 .sqrt()
         };
-        let spacing = from_truth(truth.point(10, mesh.neighbours(90)[0]));
-        assert!(from_truth(solution.sequence().point(10, 90)) < spacing, "{}", solver.name());
+        let spacing = from_truth(truth.point(10, mesh.neighbours(97)[0]));
+        assert!(from_truth(solution.sequence().point(10, 97)) < spacing, "{}", solver.name());
     }
 }
 

@@ -42,14 +42,15 @@ impl Lead {
     }
 
     /// Sets β for the next iteration. A gap that grows while Y hardly moves is the mark of
-    /// instability, and ends the damping for good.
+    /// instability: the damping then pauses until the gap is back, and resumes weaker.
     pub fn adapt(&mut self, gap: f64, change: f64, freedom: f64) {
         self.was_on = self.factor > 0.0;
-        if self.was_on && gap > 1.3 * self.least_gap && gap > change {
-            (self.full, self.is_recovering) = (0.0, true);
+        if self.was_on && gap > 1.3 * self.least_gap && gap > 2.0 * change {
+            (self.full, self.is_recovering) = (0.6 * self.full, true);
         }
         self.is_recovering &= gap > self.least_gap;
-        self.least_gap = self.least_gap.min(gap);
-        self.factor = if freedom < MAX_FREEDOM { self.full } else { 0.0 };
+        self.least_gap =
+            if self.was_on || self.is_recovering { self.least_gap.min(gap) } else { gap };
+        self.factor = if freedom < MAX_FREEDOM && !self.is_recovering { self.full } else { 0.0 };
     }
 }
