@@ -55,3 +55,33 @@ pub(crate) fn families(features: &Features, order: &[u32], size: usize) -> Vec<u
     }
     members
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::{Rng, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn the_order_and_the_families_agree_with_brute_force() {
+        let mut random = rand_pcg::Pcg64Mcg::seed_from_u64(1);
+        let features = Features::new((0..900).map(|_| random.random()).collect(), 3).unwrap();
+        let distance = |a: u32, b: u32| {
+            features.row(a).iter().zip(features.row(b)).map(|(a, b)| (a - b).powi(2)).sum::<f64>()
+        };
+        let order = coarse_to_fine(&features, &KdTree::of_all(&features));
+        let families = families(&features, &order, 5);
+        assert_eq!(order.len(), 300);
+        for rank in 1..order.len() {
+            let clearance = |&vertex: &u32| {
+                order[..rank].iter().map(|&other| distance(vertex, other)).fold(f64::MAX, f64::min)
+            };
+            assert_eq!(clearance(&order[rank]), order.iter().map(clearance).fold(0.0, f64::max));
+        }
+        for (rank, family) in (5..).zip(families.chunks(5)) {
+            let mut earlier = order[..=rank].to_vec();
+            earlier.sort_by(|&a, &b| distance(a, order[rank]).total_cmp(&distance(b, order[rank])));
+            assert_eq!(family, &earlier[..5]);
+        }
+    }
+}

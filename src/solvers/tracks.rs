@@ -28,6 +28,10 @@ impl Units {
         let summaries: Vec<_> = (observed.sequence().values().par_chunks(dims << 14))
             .map(|values| with_dims!(dims, D => summarise::<T, D>(values, share)))
             .collect();
+        Self::enclosing(&summaries)
+    }
+
+    fn enclosing(summaries: &[[[f64; 3]; 3]]) -> Self {
         let origin: [f64; 3] = std::array::from_fn(|axis| {
             let merge = |a: [f64; 3], b: [f64; 3]| [a[0] + b[0], a[1].min(b[1]), a[2].max(b[2])];
             match summaries.iter().map(|summary| summary[axis]).reduce(merge) {
@@ -46,6 +50,18 @@ impl Units {
             .fold(0.0, f64::max);
         let exponent = if reach > 0.0 { reach.log2().ceil().clamp(-1000.0, 1000.0) } else { 0.0 };
         Self { origin, scale: 2f64.powi(exponent as i32) }
+    }
+
+    /// Units for some columns of `tracks`, which are in these units and have no gaps.
+    pub fn narrowed<T: Scalar>(self, tracks: &Tracks<T>, columns: &[u32]) -> Self {
+        let (dims, rows) = (tracks.shape.dims, tracks.values.rows());
+        let share = 1.0 / (columns.len() * tracks.shape.frames) as f64;
+        let summary = |&column: &u32| with_dims!(dims, D => summarise::<T, D>(&tracks.values.column(column as usize)[..rows], share));
+        let inner = Self::enclosing(&columns.par_iter().map(summary).collect::<Vec<_>>());
+        Self {
+            origin: std::array::from_fn(|axis| self.origin[axis] + self.scale * inner.origin[axis]),
+            scale: self.scale * inner.scale,
+        }
     }
 
     /// Units for the same points about another origin.

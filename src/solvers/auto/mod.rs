@@ -2,8 +2,8 @@
 
 mod contest;
 mod excerpt;
+mod heats;
 
-use super::validation::calibration::Miss;
 use super::validation::split::{Score, Split};
 use super::{
     Copc, Effort, LocalRank, MarkerGp, Monitor, PointState, Run, Solution, Solver, Spline,
@@ -13,13 +13,10 @@ use crate::graph::Graph;
 use crate::{Observations, Result, Scalar};
 use contest::{Contest, Entry};
 use excerpt::Excerpt;
+use heats::Heats;
 
 /// The most points for which [`MarkerGp`] is the favourite.
 const MARKERS: usize = 256;
-/// CoPC gets a full trial unless its trial on an excerpt was this many times worse than the favourite.
-const HOPELESS: f64 = 2.5;
-/// The favourite has found real structure if its error is below this share of the spline's.
-const CONVINCING: f64 = 0.2;
 
 /// The default: hides some observations in the shape of the real gaps, and uses the solver that
 /// brings them back best. The candidates are [`LocalRank`], [`MarkerGp`], [`Copc`] and [`Spline`].
@@ -102,55 +99,29 @@ impl Auto {
     ) -> Result<Solution<T>> {
         let (mut solution, misses) =
             self.local_rank().solve_and_validate(observed, monitor.handed_over())?;
-        let (favourite, copc) = (Score::of(&misses), Copc::default());
         if misses.is_empty() || monitor.interruption().is_some() {
             return Ok(solution);
         }
+        let (favourite, rivals) =
+            (Score::of(&misses), Heats { observed, misses: &misses, monitor }.run(self.effort)?);
+        let (finalists, others): (Vec<_>, Vec<_>) = rivals.iter().partition(|rival| rival.goes_on);
         let mut candidates = vec![(solution.report.method, favourite.rms)];
-        let spline =
-            handicap(&Spline, Excerpt::few_points(observed, &misses), observed, &misses, monitor)?;
-        let doubtful =
-            spline.is_none_or(|ratio| ratio * CONVINCING < 1.0) || observed.shape().dims == 1;
-        let low_rank = match doubtful || self.effort == Effort::Quick {
-            true => None,
-            false => handicap(
-                &copc,
-                Excerpt::few_points_and_frames(observed, &misses),
-                observed,
-                &misses,
-                monitor,
-            )?,
-        };
-        let rivals: [(&dyn Solver<T>, _, _); 2] = [
-            (&copc, low_rank, doubtful || low_rank.is_some_and(|ratio| ratio < HOPELESS)),
-            (&Spline, spline, spline.is_none_or(|ratio| ratio < 1.0)),
-        ];
-        let finalists: Vec<_> =
-            rivals.iter().filter(|rival| rival.2).map(|rival| rival.0).collect();
         candidates.extend(
-            rivals
+            others
                 .iter()
-                .filter(|rival| !rival.2)
-                .filter_map(|rival| Some((rival.0.name(), rival.1? * favourite.rms))),
+                .filter_map(|rival| Some((rival.solver.name(), rival.handicap? * favourite.rms))),
         );
-        let hidden = || misses.iter().map(|miss| (miss.frame, miss.column)).collect();
-        if let Some(split) = (!finalists.is_empty())
-            .then(|| Split::hiding(observed, hidden()))
-            .transpose()?
-            .flatten()
+        if !finalists.is_empty()
+            && let Some(split) = Split::repeating(observed, &misses)?
         {
+            let finalists: Vec<_> = finalists.iter().map(|rival| rival.solver.as_ref()).collect();
             let contest = Contest::hold(&finalists, &split, monitor)?;
             candidates.extend(contest.entries.iter().map(Entry::result));
-            if let Some(winner) =
-                contest.challenger(favourite).filter(|_| monitor.interruption().is_none())
+            if let Some(winner) = contest.challenger(favourite)
+                && monitor.interruption().is_none()
             {
-                solution = crown(
-                    winner,
-                    &split,
-                    observed,
-                    monitor.run.denoise.then_some(solution),
-                    monitor,
-                )?;
+                let cleaned = monitor.run.denoise.then_some(solution);
+                solution = crown(winner, &split, observed, cleaned, monitor)?;
             }
         }
         solution.report.candidates = candidates;
@@ -183,26 +154,6 @@ impl<T: Scalar> Solver<T> for Auto {
     }
 }
 
-/// The error of `rival` over the favourite's, on the favourite's `misses` that lie in `excerpt`.
-fn handicap<T: Scalar>(
-    rival: &dyn Solver<T>,
-    excerpt: Excerpt,
-    observed: &Observations<T>,
-    misses: &[Miss],
-    monitor: &Monitor<'_, T>,
-) -> Result<Option<f64>> {
-    let misses: Vec<Miss> = misses.iter().filter_map(|miss| excerpt.locate(miss)).collect();
-    let Some(whole) = excerpt.take(observed)? else { return Ok(None) };
-    let Some(split) =
-        Split::hiding(&whole, misses.iter().map(|miss| (miss.frame, miss.column)).collect())?
-    else {
-        return Ok(None);
-    };
-    let filled = rival.solve_with(&split.training, monitor.nested())?;
-    Ok(Some(split.score(filled.sequence()).rms / Score::of(&misses).rms)
-        .filter(|ratio| ratio.is_finite()))
-}
-
 /// The winner's solve of the whole input. When denoising, it fills LocalRank's `cleaned` observations,
 /// since not every solver can clean its own.
 fn crown<T: Scalar>(
@@ -213,8 +164,11 @@ fn crown<T: Scalar>(
     monitor: &Monitor<'_, T>,
 ) -> Result<Solution<T>> {
     let solve = |observed: &Observations<T>| {
-        let mut solution =
-            winner.solver.solve_with(observed, monitor.handed_over().denoise(false))?;
+        let mut run = monitor.handed_over().denoise(false);
+        run.warm_start = run
+            .warm_start
+            .or(Some(&winner.filled).filter(|trial| trial.shape() == observed.shape()));
+        let mut solution = winner.solver.solve_with(observed, run)?;
         if solution.uncertainty.is_none() {
             split.calibrate(&winner.filled, observed, &mut solution);
         }

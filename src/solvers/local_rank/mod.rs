@@ -3,6 +3,7 @@
 mod assembly;
 mod attach;
 mod blind;
+mod canvas;
 mod coupling;
 mod first_guess;
 mod memory;
@@ -14,17 +15,22 @@ mod relax;
 mod reweight;
 mod rounds;
 mod springs;
+#[cfg(test)]
+mod tests;
 mod trial;
 mod twins;
 
 pub use plan::Effort;
 
 use super::validation::calibration::Miss;
-use super::{Run, Solution, Solver};
+use super::{MarkerGp, Run, Solution, Solver};
 use crate::error::check_size;
 use crate::graph::Graph;
 use crate::{Observations, Result, Scalar};
 use assembly::Assembly;
+
+/// With fewer points, a frame seldom shows enough of the one patch to place the rest.
+const FEWEST_POINTS: usize = 19;
 
 /// The solver for dense clouds. A whole animation has a high rank, but a score of neighbouring
 /// points move almost affinely, so it minimises
@@ -47,6 +53,7 @@ use assembly::Assembly;
 /// | [`Run::tolerance`] | 10⁻⁶ | a round's change, as a share of the size of a patch |
 ///
 /// It fails on points that do not move with their neighbours; [`Auto`](super::Auto) notices that.
+/// A cloud smaller than one patch goes to [`MarkerGp`], unless a graph or denoising is asked for.
 ///
 /// ```
 /// use pointfill::synthetic::{self, Damage};
@@ -86,7 +93,7 @@ impl LocalRank {
             check_size("vertices of the graph", observed.shape().points, graph.vertex_count())?;
         }
         let monitor = run.start(Solver::<T>::name(self), observed)?;
-        Assembly::solve(observed, self.graph.as_ref(), self.effort, monitor)
+        Assembly { observed, mesh: self.graph.as_ref(), effort: self.effort, monitor }.solve()
     }
 }
 
@@ -96,6 +103,9 @@ impl<T: Scalar> Solver<T> for LocalRank {
     }
 
     fn solve_with(&self, observed: &Observations<T>, run: Run<'_, T>) -> Result<Solution<T>> {
+        if observed.shape().points < FEWEST_POINTS && self.graph.is_none() && !run.denoise {
+            return MarkerGp::default().solve_with(observed, run);
+        }
         self.solve_and_validate(observed, run).map(|(solution, _)| solution)
     }
 }

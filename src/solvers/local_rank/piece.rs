@@ -66,6 +66,7 @@ impl<T: Scalar> Piece<T> {
         let closing = rounds.plan.closing_rounds.min(limit.div_ceil(3));
         let (mut stop, mut done, mut settled) = (monitor.interruption(), 0, false);
         trial.review(&mut rounds);
+        rounds.skip_needless_smoothing(&trial.misses(&rounds, 0));
         while stop.is_none() && !settled && done + closing < planned.min(limit) {
             let change = rounds.step(done, done > 0);
             done += 1;
@@ -118,9 +119,14 @@ impl<T: Scalar> Piece<T> {
         let denoise = monitor.run.denoise;
         let mut springs = denoise.then(|| Springs::new(tracks.clone()));
         let fade = plan::fade(&tracks);
-        let model =
-            Subspace::fit(&tracks, effort.first_guess(), || monitor.interruption().is_some())?;
-        model.iter().for_each(|model| model.complete(&mut tracks, (!denoise).then_some(fade)));
+        let mut model = first_guess(&mut tracks, (!denoise).then_some(fade), effort, monitor)?;
+        if let Some(springs) = &springs
+            && let Some(mut tame) = springs.without_wild(&tracks)
+        {
+            // Least squares has bent the first guess towards the outliers.
+            model = first_guess(&mut tame, None, effort, monitor)?;
+            tracks.values = tame.values;
+        }
         match &mesh {
             Some(mesh) => attach::along_mesh(&mut tracks, mesh),
             None => {
@@ -169,4 +175,16 @@ impl<T: Scalar> Piece<T> {
             trial,
         ))
     }
+}
+
+/// Improves on a rough fill, and returns the model that did so.
+fn first_guess<T: Scalar>(
+    tracks: &mut Tracks<T>,
+    fade: Option<f64>,
+    effort: Effort,
+    monitor: &Monitor<'_, T>,
+) -> Result<Option<Subspace>> {
+    let model = Subspace::fit(tracks, effort.first_guess(), || monitor.interruption().is_some())?;
+    model.iter().for_each(|model| model.complete(tracks, fade));
+    Ok(model)
 }

@@ -106,6 +106,12 @@ impl Plan {
         }
     }
 
+    /// Lowers the whole course of ε, so that it starts no higher than `ceiling`.
+    pub fn start_at_most(&mut self, ceiling: f64) {
+        let factor = (ceiling / self.smoothing[0]).clamp(f64::EPSILON, 1.0);
+        self.smoothing = self.smoothing.map(|smoothing| factor * smoothing);
+    }
+
     pub fn smoothing(&self, round: usize) -> f64 {
         self.between(self.smoothing, round)
     }

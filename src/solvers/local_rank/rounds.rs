@@ -11,12 +11,19 @@ use crate::Scalar;
 use crate::linalg::panel::Panel;
 use crate::linalg::statistics::median;
 use crate::solvers::tracks::Tracks;
+use crate::solvers::validation::calibration::Miss;
 use crate::solvers::validation::clues::Evidence;
+use crate::solvers::validation::split::Score;
 
 /// Weights learned from the current fill resist any change to it, so each round overshoots.
 const MOMENTUM: f64 = 0.6;
 /// The least ε, as a share of the noise. Structure far below the noise cannot be learned.
 const NOISE_FLOOR: f64 = 0.03;
+
+/// How far above the energy of the first guess's error ε may start.
+const HEADROOM: f64 = 300.0;
+/// Held-out points that it takes to believe in that error.
+const CONVINCING_MISSES: usize = 100;
 
 /// The state that one round hands to the next.
 pub(super) struct Rounds<T: Scalar> {
@@ -59,9 +66,7 @@ impl<T: Scalar> Rounds<T> {
     fn learn(&self, smoothing: f64) -> (Coupling<T>, f64) {
         let points = self.tracks.shape.points;
         let grams = Grams::new(&self.tracks, &self.patches, self.fade);
-        let rounding = T::epsilon().as_f64().powi(2) * self.tracks.values.rows() as f64;
-        let unit = median(grams.spreads().into_iter().filter(|&spread| spread > rounding))
-            .unwrap_or(rounding);
+        let (unit, rounding) = (self.unit(&grams), self.rounding());
         let noise =
             self.springs.as_ref().map_or(0.0, |springs| NOISE_FLOOR * springs.noise_energy());
         let floor = noise.max(rounding);
@@ -81,6 +86,26 @@ impl<T: Scalar> Rounds<T> {
             terms.push(Term { groups, blocks, weight: self.plan.hierarchy, first_only });
         }
         (Coupling::assemble(points, &terms), unit)
+    }
+
+    /// The spread of a typical patch.
+    fn unit(&self, grams: &Grams<T>) -> f64 {
+        let rounding = self.rounding();
+        median(grams.spreads().into_iter().filter(|&spread| spread > rounding)).unwrap_or(rounding)
+    }
+
+    /// The spread that rounding alone would give.
+    fn rounding(&self) -> f64 {
+        T::epsilon().as_f64().powi(2) * self.tracks.values.rows() as f64
+    }
+
+    /// Lowers ε if the first guess is already close, as for a rigid scene. A high ε would blur it.
+    pub fn skip_needless_smoothing(&mut self, misses: &[Miss]) {
+        if misses.len() >= CONVINCING_MISSES {
+            let energy = Score::of(misses).rms.powi(2) * self.tracks.shape.frames as f64;
+            let unit = self.unit(&Grams::new(&self.tracks, &self.patches, self.fade));
+            self.plan.start_at_most(HEADROOM * energy / unit);
+        }
     }
 
     pub fn evidence<'a>(&'a self, looseness: &'a [f32]) -> Evidence<'a, T> {

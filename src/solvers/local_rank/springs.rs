@@ -12,6 +12,8 @@ use crate::solvers::validation::calibration::Miss;
 const LOWER_QUARTILE: [f64; 3] = [0.3186, 0.7585, 1.1012];
 /// 1 would be right if Q were an exact precision, but overlapping patches count evidence twice.
 const STIFFNESS: f64 = 1.3;
+/// A squared misfit this many times the usual one is left out of the first guess.
+const WILD: f64 = 9.0;
 /// An observation believed less than this has been rejected.
 const REJECTED: f64 = 0.05;
 
@@ -61,22 +63,7 @@ impl<T: Scalar> Springs<T> {
     pub fn reweigh(&mut self, tracks: &Tracks<T>, patches: &Groups, unit: f64) {
         let (frames, dims) = (tracks.shape.frames, tracks.shape.dims);
         self.stiffness = STIFFNESS * unit / self.noise_energy();
-        let mut misfits = vec![0.0f32; self.trust.len()];
-        misfits.par_chunks_mut(frames).enumerate().for_each(|(point, misfits)| {
-            for frame in (0..frames).filter(|&frame| self.anchors.seen(point)[frame]) {
-                misfits[frame] =
-                    squared_distance(tracks.at(point, frame), self.anchors.at(point, frame)) as f32;
-            }
-        });
-        let usual = |(misfits, seen): (&[f32], &[bool])| {
-            let sighted = misfits.iter().zip(seen).filter(|&(_, &seen)| seen);
-            quantile(sighted.map(|(&misfit, _)| f64::from(misfit)), 0.75).unwrap_or(0.0)
-        };
-        let usual: Vec<f64> = misfits
-            .par_chunks(frames)
-            .zip(self.anchors.seen.par_chunks(frames))
-            .map(usual)
-            .collect();
+        let (misfits, usual) = self.misfits(tracks);
         let mut allowance = vec![0.0f64; usual.len()];
         for patch in patches.iter() {
             let [centre, middle] = [patch[0], patch[patch.len() / 4]]
@@ -98,6 +85,48 @@ impl<T: Scalar> Springs<T> {
             },
         );
         self.allowances = allowance;
+    }
+
+    /// The observations without those that lie far off a first guess, and with that guess in their
+    /// place. `None` if there are next to none.
+    pub fn without_wild(&self, guess: &Tracks<T>) -> Option<Tracks<T>> {
+        let (frames, (misfits, usual)) = (guess.shape.frames, self.misfits(guess));
+        let overall = median(usual.iter().copied())?;
+        let (mut tame, mut wild) = (self.anchors.clone(), 0usize);
+        for (point, (misfits, usual)) in misfits.chunks_exact(frames).zip(usual).enumerate() {
+            for (seen, _) in tame
+                .seen_mut(point)
+                .iter_mut()
+                .zip(misfits)
+                .filter(|&(_, &misfit)| f64::from(misfit) > WILD * usual.max(overall))
+            {
+                (*seen, wild) = (false, wild + 1);
+            }
+        }
+        tame.start_from(&Tracks { seen: vec![true; misfits.len()], ..guess.clone() });
+        (1000 * wild > self.anchors.sightings().iter().sum()).then_some(tame)
+    }
+
+    /// The squared misfit of each observation, and for each point the upper quartile of its own.
+    fn misfits(&self, tracks: &Tracks<T>) -> (Vec<f32>, Vec<f64>) {
+        let frames = tracks.shape.frames;
+        let mut misfits = vec![0.0f32; self.trust.len()];
+        misfits.par_chunks_mut(frames).enumerate().for_each(|(point, misfits)| {
+            for frame in (0..frames).filter(|&frame| self.anchors.seen(point)[frame]) {
+                misfits[frame] =
+                    squared_distance(tracks.at(point, frame), self.anchors.at(point, frame)) as f32;
+            }
+        });
+        let usual = |(misfits, seen): (&[f32], &[bool])| {
+            let sighted = misfits.iter().zip(seen).filter(|&(_, &seen)| seen);
+            quantile(sighted.map(|(&misfit, _)| f64::from(misfit)), 0.75).unwrap_or(0.0)
+        };
+        let usual: Vec<f64> = misfits
+            .par_chunks(frames)
+            .zip(self.anchors.seen.par_chunks(frames))
+            .map(usual)
+            .collect();
+        (misfits, usual)
     }
 
     /// Whether a hidden observation would have been rejected.

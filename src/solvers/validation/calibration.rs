@@ -13,8 +13,8 @@ use crate::linalg::statistics::{median, quantile};
 
 /// The share of filled points that a radius should cover.
 const COVERAGE: f64 = 0.9;
-/// The slope that a clue is assumed to have until the samples say otherwise.
-const USUAL_SLOPE: f64 = 0.35;
+/// The slopes that the clues had across real sequences, which the samples then correct.
+const USUAL_SLOPES: [f64; CLUES] = [0.1, 1.8, 0.6, 0.6, 0.3];
 /// Samples that a kind of entry needs for a rule of its own.
 const OWN_RULE: usize = 30;
 
@@ -149,10 +149,10 @@ fn slopes(samples: &[Sample], response: impl Fn(&Sample) -> f64) -> [f64; CLUES]
         }
     }
     // The points of one hidden region err together, so they are worth less than their number.
-    let caution = 10.0 + 0.1 * rows.len() as f64;
+    let caution = 10.0 + rows.len() as f64;
     for i in 1..SIZE {
         moments[i][i] += caution;
-        moments[0][i] += caution * USUAL_SLOPE;
+        moments[0][i] += caution * USUAL_SLOPES[i - 1];
         moments[i][0] = moments[0][i];
     }
     loop {

@@ -56,8 +56,12 @@ impl<'a, T: Scalar> Split<'a, T> {
         )
     }
 
-    /// Hides the listed frames and points. `None` if the list is empty or leaves nothing.
-    pub fn hiding(whole: &'a Observations<T>, hidden: Vec<(usize, usize)>) -> Result<Option<Self>> {
+    /// Hides the points of another solver's `misses`. `None` if there are none, or no others.
+    pub fn repeating(whole: &'a Observations<T>, misses: &[Miss]) -> Result<Option<Self>> {
+        Self::hiding(whole, misses.iter().map(|miss| (miss.frame, miss.column)).collect())
+    }
+
+    fn hiding(whole: &'a Observations<T>, hidden: Vec<(usize, usize)>) -> Result<Option<Self>> {
         if hidden.is_empty() || hidden.len() == whole.sightings().iter().sum() {
             return Ok(None);
         }
