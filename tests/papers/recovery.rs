@@ -191,3 +191,11 @@ fn a_faint_edge_does_not_throw_its_point_away() {
         assert!(error < 0.05, "{}: {error}", solver.name());
     }
 }
+
+#[test]
+fn dcopc_estimates_the_graph_of_a_large_cloud_a_patch_at_a_time() {
+    let scene = cloth::<f32>(30, 3600, 0.4, 9);
+    let (estimated, given) =
+        (error(&Dcopc::default(), &scene), error(&Dcopc::default().graph(&scene.mesh), &scene));
+    assert!(estimated < 0.7 * error(&Linear, &scene), "{estimated}, and {given} with the mesh");
+}

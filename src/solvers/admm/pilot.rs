@@ -12,6 +12,7 @@ use super::model::excerpt;
 use super::{Model, Weight};
 use crate::graph::kd_tree::KdTree;
 use crate::graph::{Features, Graph};
+use crate::linalg::panel::Panel;
 use crate::sequence::with_dims;
 use crate::solvers::Monitor;
 use crate::solvers::interpolation::fill_linear;
@@ -229,7 +230,16 @@ fn spatial_order<T: Scalar>(given: &Observations<T>) -> Result<Vec<u32>> {
     let (shape, points) = (given.shape(), sighted_points(given));
     let mut tracks = Tracks::gather(given.sequence(), 0..shape.frames, &points, Units::IDENTITY);
     tracks.edit_each(fill_linear);
-    let features = Features::of_columns(&tracks.values, shape.dims)?;
+    // A few frames are enough to tell the parts of a scene apart.
+    let step = shape.frames.div_ceil(4) * shape.dims;
+    let mut sample = Panel::zeros(tracks.values.rows().div_ceil(step) * shape.dims, points.len());
+    sample.par_columns_mut().enumerate().for_each(|(column, sample)| {
+        let track = &tracks.values.column(column)[..tracks.values.rows()];
+        for (position, frames) in sample.chunks_mut(shape.dims).zip(track.chunks(step)) {
+            position.copy_from_slice(&frames[..shape.dims]);
+        }
+    });
+    let features = Features::of_columns(&sample, shape.dims)?;
     let tree = KdTree::new(&features, (0..points.len() as u32).collect());
     Ok(tree.order().iter().map(|&column| points[column as usize]).collect())
 }

@@ -58,7 +58,7 @@ impl Step {
             boundary_weight: weights.boundary,
             centre: has_rank && !model.literal,
             inner_tolerance: if has_rank { 0.3 } else { 0.1 },
-            inner_iterations: if has_rank { 20 } else { 200 },
+            inner_iterations: if has_rank { 12 } else { 200 },
             is_fixed: model.penalty.is_some(),
             changes_left: if has_rank && model.penalty.is_none() { MAX_CHANGES } else { 0 },
         }
