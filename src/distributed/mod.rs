@@ -47,33 +47,33 @@ pub enum Method<'a, T> {
     Windows(&'a dyn Solver<T>),
 }
 
-/// Fills this rank's frames of a sequence of the given `shape`. `read` is asked once, for the frames
-/// that the rank needs, with NaN for missing points. A rank for which there is no work gets `None`.
+/// Fills this rank's frames of a sequence of the given `shape`. `read` is asked for the frames
+/// that the rank needs, with NaN for missing points, and again for more if those show nothing.
+/// A rank for which there is no work gets `None`.
 ///
 /// A point that is out of sight for all of a rank's frames is interpolated between the ranks that
 /// see it. MPI is called only from the calling thread, on a communicator of its own.
 ///
 /// # Errors
 /// All ranks fail together: those at fault with their own error, and the rest with
-/// [`Error::PeerFailed`]. It is an error if nothing is observed in the frames that a rank reads.
+/// [`Error::PeerFailed`].
 pub fn fill<T: Scalar, E: From<Error>>(
     communicator: &impl Communicator,
     shape: Shape,
     method: Method<'_, T>,
     run: Run<'_, T>,
-    read: impl FnOnce(Range<usize>) -> Result<Sequence<T>, E>,
+    mut read: impl FnMut(Range<usize>) -> Result<Sequence<T>, E>,
 ) -> Result<Option<Part<T>>, E> {
     let all = Chain::new(communicator.duplicate());
     all.agree(check_same(shape, &all))?;
     let share = method.share(shape.frames, all.rank(), all.len(), &run);
     let workers = all.subset(share.is_some());
-    let load = |share: &Share| Ok::<_, E>(observe(read(share.read.clone())?, shape, share)?);
-    let observed = all.agree(share.as_ref().map(load).transpose())?;
+    let loaded = all.agree(share.map(|share| load(share, shape, &mut read)).transpose())?;
     let work = |((share, observed), workers): ((Share, Observations<T>), Chain)| {
         let solution = method.solve(shape, &observed, &share, run.clone(), &workers)?;
         Ok::<_, Error>(Part::new(solution, &observed, &share, &workers))
     };
-    Ok(all.agree(share.zip(observed).zip(workers).map(work).transpose())?)
+    Ok(all.agree(loaded.zip(workers).map(work).transpose())?)
 }
 
 fn check_same(shape: Shape, chain: &Chain) -> Result<()> {
@@ -82,6 +82,22 @@ fn check_same(shape: Shape, chain: &Chain) -> Result<()> {
     let [frames, points, dims] = sides.map(|side| side as usize);
     check_shape("this rank's sequence", Shape::new(frames, points, dims), shape)?;
     shape.values().map(drop)
+}
+
+/// Reads the frames of `share`, and more on either side for as long as they show nothing.
+fn load<T: Scalar, E: From<Error>>(
+    mut share: Share,
+    shape: Shape,
+    read: &mut impl FnMut(Range<usize>) -> Result<Sequence<T>, E>,
+) -> Result<(Share, Observations<T>), E> {
+    loop {
+        match observe(read(share.read.clone())?, shape, &share) {
+            Err(Error::NothingObserved) if share.read.len() < shape.frames => {
+                share.read = widen(&share.read, share.read.len().div_ceil(2), shape.frames);
+            }
+            observed => return Ok((share, observed?)),
+        }
+    }
 }
 
 fn observe<T: Scalar>(frames: Sequence<T>, shape: Shape, share: &Share) -> Result<Observations<T>> {
@@ -101,9 +117,6 @@ fn observe<T: Scalar>(frames: Sequence<T>, shape: Shape, share: &Share) -> Resul
 impl<T: Scalar> Method<'_, T> {
     /// The frames of one of `ranks` ranks, if it has any. Those that do come first.
     fn share(self, total: usize, rank: usize, ranks: usize, run: &Run<'_, T>) -> Option<Share> {
-        let widen = |frames: &Range<usize>, margin: usize| {
-            frames.start.saturating_sub(margin)..total.min(frames.end.saturating_add(margin))
-        };
         let (own, read) = match self {
             Self::Clusters(Dcopc(model)) => {
                 let clusters = model.clusters(total);
@@ -116,11 +129,11 @@ impl<T: Scalar> Method<'_, T> {
             Self::Windows(_) => {
                 let workers = ranks.min(total.div_ceil(MARGIN));
                 let own = (rank < workers).then(|| part(total, workers, rank))?;
-                (own.clone(), widen(&own, MARGIN))
+                (own.clone(), widen(&own, MARGIN, total))
             }
         };
         // To tell that a gap is too long, a rank must see that far.
-        let read = hull(read, widen(&own, run.max_gap.unwrap_or(0)));
+        let read = hull(read, widen(&own, run.max_gap.unwrap_or(0), total));
         Some(Share { total, own, read })
     }
 
@@ -163,6 +176,10 @@ impl<T: Scalar> Method<'_, T> {
             }
         }
     }
+}
+
+fn widen(frames: &Range<usize>, margin: usize, total: usize) -> Range<usize> {
+    frames.start.saturating_sub(margin)..total.min(frames.end.saturating_add(margin))
 }
 
 fn hull(a: Range<usize>, b: Range<usize>) -> Range<usize> {

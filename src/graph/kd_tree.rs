@@ -172,20 +172,28 @@ fn split(features: &Features, vertices: &mut [u32], boxes: &mut [f64]) {
     high.fill(f64::NEG_INFINITY);
     for &vertex in vertices.iter() {
         for ((low, high), &value) in low.iter_mut().zip(high.iter_mut()).zip(features.row(vertex)) {
-            (*low, *high) = (low.min(value), high.max(value));
+            *low = if value < *low { value } else { *low };
+            *high = if value > *high { value } else { *high };
         }
     }
     let widest =
         (0..width).max_by(|&a, &b| (high[a] - low[a]).total_cmp(&(high[b] - low[b]))).unwrap_or(0);
-    let along = |&a: &u32, &b: &u32| features.row(a)[widest].total_cmp(&features.row(b)[widest]);
+    // Keys beside their vertices keep the partition in cache.
+    let mut keyed: Vec<(f64, u32)> =
+        vertices.iter().map(|&vertex| (features.row(vertex)[widest], vertex)).collect();
+    let along = |a: &(f64, u32), b: &(f64, u32)| a.0.total_cmp(&b.0);
     let leaves = vertices.len().div_ceil(LEAF);
+    let left_leaves = leaves.div_ceil(2);
     if leaves == 1 {
         // Sorting makes the whole order a function of the geometry, not of the numbering.
-        vertices.sort_unstable_by(along);
+        keyed.sort_unstable_by(along);
+    } else {
+        keyed.select_nth_unstable_by(left_leaves * LEAF, along);
+    }
+    vertices.iter_mut().zip(keyed).for_each(|(vertex, (_, sorted))| *vertex = sorted);
+    if leaves == 1 {
         return;
     }
-    let left_leaves = leaves.div_ceil(2);
-    vertices.select_nth_unstable_by(left_leaves * LEAF, along);
     let (left, right) = vertices.split_at_mut(left_leaves * LEAF);
     let (left_boxes, right_boxes) = below.split_at_mut((2 * left_leaves - 1) * 2 * width);
     if leaves < PARALLEL_LEAVES {

@@ -65,7 +65,7 @@ pub(crate) fn combine<T: Scalar>(
             }
         )*};
     }
-    strips!(6, 3, 2, 1);
+    strips!(6, 4, 3, 2, 1);
 }
 
 /// A strip of [`combine`] that is narrow enough to stay in registers.

@@ -63,7 +63,7 @@ fn it_names_its_choice_and_knows_its_error() {
         ("local-rank", body(80, 1500, 1), Damage::uniform(0.3)),
         ("local-rank", body(80, 1500, 1), Damage::holes(0.7)),
         ("marker-gp", synthetic::markers(1500, 40, 1).unwrap(), Damage::gaps(0.85, 30..=90)),
-        ("spline", synthetic::particles(200, 300, 1).unwrap(), Damage::uniform(0.7)),
+        ("copc", synthetic::particles(200, 300, 1).unwrap(), Damage::uniform(0.7)),
     ];
     for (method, truth, damage) in cases {
         let observed = damage.apply(&truth, 2).unwrap();

@@ -91,7 +91,7 @@ fn a_mesh_with_unshared_vertices_is_filled_like_the_welded_one() {
 #[test]
 fn points_seen_once_ride_on_their_neighbours() {
     let truth = body(FRAMES, POINTS, 1);
-    let once = |point: usize| point % 20 == 0;
+    let once = |point: usize| point.is_multiple_of(20);
     let plain = uniform(&truth, 0.4);
     let lost =
         |frame, point| if once(point) { frame != point / 20 } else { !plain.is_seen(frame, point) };

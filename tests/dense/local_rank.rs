@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use pointfill::graph::Graph;
-use pointfill::solvers::{Effort, Linear, LocalRank, PointState, Scopc, Status};
+use pointfill::solvers::{Effort, Linear, LocalRank, Lsm, PointState, Scopc, Status};
 use pointfill::synthetic::{self, Damage};
 use pointfill::{Error, Observations, Run, Sequence, Shape, Solver};
 
@@ -79,8 +79,10 @@ fn only_a_mesh_locates_points_that_were_never_seen() {
 
     let mesh = Graph::from_faces(900, &cloth.faces).unwrap();
     let meshed = LocalRank::default().graph(&mesh).solve(&observed).unwrap();
-    // The points stand about 4 cm apart.
-    assert_below!(rms_where(&cloth.sequence, meshed.sequence(), |_, point| never(point)), 0.02);
+    let least_squares = Lsm::default().graph(&mesh).solve(&observed).unwrap();
+    let [ours, theirs] = [meshed, least_squares]
+        .map(|it| rms_where(&cloth.sequence, it.sequence(), |_, point| never(point)));
+    assert_below!(ours, 1.3 * theirs);
     let wrong = LocalRank::default().graph(&Graph::chain(5).unwrap()).solve(&observed);
     assert!(matches!(wrong, Err(Error::SizeMismatch { expected: 900, found: 5, .. })));
 }

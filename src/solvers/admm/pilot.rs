@@ -14,9 +14,9 @@ use crate::graph::kd_tree::KdTree;
 use crate::graph::{Features, Graph};
 use crate::linalg::panel::Panel;
 use crate::sequence::with_dims;
-use crate::solvers::Monitor;
 use crate::solvers::interpolation::fill_linear;
 use crate::solvers::tracks::{Tracks, Units, sighted_points};
+use crate::solvers::{Effort, LocalRank, Monitor, Run, Solver};
 use crate::{Error, Observations, Result, Scalar, Sequence, Shape};
 
 /// Neighbours are right long before positions are.
@@ -160,6 +160,13 @@ impl<T: Scalar> Survey<'_, T> {
         frames: Range<usize>,
         record: Record<'_>,
     ) -> Result<Sequence<T>> {
+        if has_long_gaps(given) {
+            let run = Run::default().seed(self.seed);
+            return Ok(LocalRank::default()
+                .effort(Effort::Quick)
+                .solve_with(given, run)?
+                .into_sequence());
+        }
         // A warm start may know the held-out points.
         let guess = self.guess.filter(|_| !self.measure_noise).map(|guess| guess.window(frames));
         let shape = given.shape();
@@ -223,6 +230,19 @@ impl<T: Scalar> Survey<'_, T> {
         }
         hidden
     }
+}
+
+/// Whether many more points stay lost for ten frames than independent losses would explain.
+/// CoPC would then misplace whole regions, and give them the wrong neighbours.
+fn has_long_gaps<T: Scalar>(given: &Observations<T>) -> bool {
+    const LONG: usize = 10;
+    let Shape { frames, points, .. } = given.shape();
+    let runs = given.seen().chunks_exact(LONG * points);
+    let lost_in = |run: &[bool]| {
+        (0..points).filter(|&point| !run[point..].iter().step_by(points).any(|&seen| seen)).count()
+    };
+    let share = runs.map(lost_in).sum::<usize>() as f64 / (points * (frames / LONG)).max(1) as f64;
+    share > 0.01 + 2.0 * (1.0 - given.known_share()).powi(LONG as i32)
 }
 
 /// The points that were seen, with those that move together close in the list.

@@ -41,14 +41,17 @@ impl<'a, T: Scalar> Contest<'a, T> {
         Ok(Self { entries: solvers.par_iter().with_max_len(1).map(enter).collect::<Result<_>>()? })
     }
 
-    /// The best of those that clearly beat a favourite with this score.
-    pub fn challenger(&self, favourite: Score) -> Option<&Entry<'a, T>> {
-        let better = self.entries.iter().filter(|entry| entry.score.beats(favourite, CLEARLY));
+    /// The best of those that beat a favourite with this score: clearly, if it is `established`.
+    pub fn challenger(&self, favourite: Score, established: bool) -> Option<&Entry<'a, T>> {
+        let better = self
+            .entries
+            .iter()
+            .filter(|entry| entry.score.beats(favourite, if established { CLEARLY } else { 1.0 }));
         better.min_by(|a, b| a.score.rms.total_cmp(&b.score.rms))
     }
 
     /// The winner, if the first entry is the favourite.
     pub fn winner(&self) -> &Entry<'a, T> {
-        self.challenger(self.entries[0].score).unwrap_or(&self.entries[0])
+        self.challenger(self.entries[0].score, true).unwrap_or(&self.entries[0])
     }
 }

@@ -27,7 +27,8 @@ pub(super) struct Rival<T> {
 }
 
 impl<T: Scalar> Heats<'_, T> {
-    pub fn run(&self, effort: Effort) -> Result<Vec<Rival<T>>> {
+    /// The rivals, and whether the favourite has convinced.
+    pub fn run(&self, effort: Effort) -> Result<(Vec<Rival<T>>, bool)> {
         let few_points = Excerpt::few_points(self.observed, self.misses);
         let spline = self.heat(Spline, &few_points, 1.0)?;
         let convincing = spline.handicap.is_some_and(|handicap| handicap > CONVINCING);
@@ -45,7 +46,7 @@ impl<T: Scalar> Heats<'_, T> {
         if !convincing {
             rivals.push(self.heat(MarkerGp::default(), &few_points, 1.0)?);
         }
-        Ok(rivals)
+        Ok((rivals, convincing))
     }
 
     /// Tries `solver` on the favourite's misses that lie in `excerpt`.

@@ -10,13 +10,17 @@ use super::{
 };
 use crate::error::check_size;
 use crate::graph::Graph;
-use crate::{Observations, Result, Scalar};
+use crate::{Observations, Result, Scalar, Shape};
 use contest::{Contest, Entry};
 use excerpt::Excerpt;
 use heats::Heats;
 
 /// The most points for which [`MarkerGp`] is the favourite.
 const MARKERS: usize = 256;
+/// Entries above which a plain matrix is offered to CoPC first, to save a solve of many seconds.
+const LARGE_MATRIX: usize = 1 << 21;
+/// The share of the spline's error below which a matrix counts as recovered.
+const RECOVERED: f64 = 1e-3;
 
 /// The default: hides some observations in the shape of the real gaps, and uses the solver that
 /// brings them back best. The candidates are [`LocalRank`], [`MarkerGp`], [`Copc`] and [`Spline`].
@@ -91,6 +95,23 @@ impl Auto {
         Ok(solution)
     }
 
+    /// A large plain matrix: if CoPC all but recovers it, nothing is left for a rival to gain.
+    fn as_low_rank<T: Scalar>(
+        observed: &Observations<T>,
+        monitor: &Monitor<'_, T>,
+    ) -> Result<Option<Solution<T>>> {
+        let Some(split) = Split::draw(observed, monitor.run.seed)? else { return Ok(None) };
+        let copc = Copc::default();
+        let contest = Contest::hold(&[&copc, &Spline], &split, monitor)?;
+        let candidates: Vec<_> = contest.entries.iter().map(Entry::result).collect();
+        if candidates[0].1 >= RECOVERED * candidates[1].1 {
+            return Ok(None);
+        }
+        let mut solution = crown(&contest.entries[0], &split, observed, None, monitor)?;
+        solution.report.candidates = candidates;
+        Ok(Some(solution))
+    }
+
     /// A dense cloud: LocalRank solves it, and the rivals try the points that it held out.
     fn among_dense<T: Scalar>(
         &self,
@@ -102,8 +123,8 @@ impl Auto {
         if misses.is_empty() || monitor.interruption().is_some() {
             return Ok(solution);
         }
-        let (favourite, rivals) =
-            (Score::of(&misses), Heats { observed, misses: &misses, monitor }.run(self.effort)?);
+        let favourite = Score::of(&misses);
+        let (rivals, convincing) = Heats { observed, misses: &misses, monitor }.run(self.effort)?;
         let (finalists, others): (Vec<_>, Vec<_>) = rivals.iter().partition(|rival| rival.goes_on);
         let mut candidates = vec![(solution.report.method, favourite.rms)];
         candidates.extend(
@@ -117,7 +138,7 @@ impl Auto {
             let finalists: Vec<_> = finalists.iter().map(|rival| rival.solver.as_ref()).collect();
             let contest = Contest::hold(&finalists, &split, monitor)?;
             candidates.extend(contest.entries.iter().map(Entry::result));
-            if let Some(winner) = contest.challenger(favourite)
+            if let Some(winner) = contest.challenger(favourite, convincing)
                 && monitor.interruption().is_none()
             {
                 let cleaned = monitor.run.denoise.then_some(solution);
@@ -135,7 +156,7 @@ impl<T: Scalar> Solver<T> for Auto {
     }
 
     fn solve_with(&self, observed: &Observations<T>, run: Run<'_, T>) -> Result<Solution<T>> {
-        let points = observed.shape().points;
+        let Shape { frames, points, dims } = observed.shape();
         self.graph.iter().try_for_each(|graph| {
             check_size("vertices of the graph", points, graph.vertex_count())
         })?;
@@ -145,6 +166,12 @@ impl<T: Scalar> Solver<T> for Auto {
             self.local_rank().solve_with(observed, monitor.handed_over())?
         } else if points <= MARKERS {
             self.among_markers(observed, &monitor)?
+        } else if dims == 1
+            && frames * points > LARGE_MATRIX
+            && !monitor.run.denoise
+            && let Some(solution) = Self::as_low_rank(observed, &monitor)?
+        {
+            solution
         } else {
             self.among_dense(observed, &monitor)?
         };

@@ -62,38 +62,55 @@ impl<T: Scalar> Piece<T> {
     /// The columns must be in an order that keeps neighbours together.
     pub fn solve(self, effort: Effort, monitor: &mut Monitor<'_, T>) -> Result<Outcome<T>> {
         let (mut rounds, mut trial) = self.start(effort, monitor)?;
-        let (planned, limit) = (rounds.plan.rounds, monitor.max_iterations(usize::MAX));
-        let closing = rounds.plan.closing_rounds.min(limit.div_ceil(3));
-        let (mut stop, mut done, mut settled) = (monitor.interruption(), 0, false);
+        let (limit, tolerance) = (monitor.max_iterations(usize::MAX), monitor.tolerance(TOLERANCE));
+        let reserved = rounds.plan.closing_rounds.min(limit.div_ceil(3));
+        let (mut stop, mut done, mut reached, mut settled) =
+            (monitor.interruption(), 0, 0.0, false);
         trial.review(&mut rounds);
         rounds.skip_needless_smoothing(&trial.misses(&rounds, 0));
-        while stop.is_none() && !settled && done + closing < planned.min(limit) {
-            let change = rounds.step(done, done > 0);
-            done += 1;
+        for progress in rounds.plan.trial_course().take(limit - reserved) {
+            if stop.is_some() || settled {
+                break;
+            }
+            let change = rounds.step(progress, false);
+            (done, reached) = (done + 1, progress);
             trial.review(&mut rounds);
             stop = monitor.record("learning patches", change);
             // The first rounds smooth heavily, and may well be worse than the first guess.
-            settled =
-                change < monitor.tolerance(TOLERANCE) || (2 * done >= planned && trial.stalled());
+            settled = change < tolerance || (progress > 0.4 && trial.stalled());
         }
+        let cut_short = !settled && done < rounds.plan.trial_rounds;
 
         rounds.blindness.bridge(&mut rounds.tracks);
-        let misses = trial.misses(&rounds, if stop.is_none() { closing } else { 0 });
+        let misses = trial.misses(
+            &rounds,
+            if stop.is_none() { rounds.plan.closing_rounds.min(limit - done) } else { 0 },
+        );
         // The closing rounds lower the looseness along with ε, which says nothing about the error.
         let looseness = std::mem::take(&mut rounds.looseness);
         let calibration = Calibration::fit(&rounds.evidence(&looseness), misses.clone());
         trial.reveal(&mut rounds);
-        let end = done + closing;
-        while stop.is_none() && done < end {
-            let change = rounds.step(done, done + 1 < end);
-            done += 1;
-            stop = monitor.record("refining", change);
+
+        let course: Vec<f64> = rounds.plan.closing_course(done).take(limit - done).collect();
+        let cut_short = cut_short || course.len() < rounds.plan.closing_rounds;
+        let mut fallback = (rounds.plan.restarts && stop.is_none()).then(|| rounds.restart());
+        for (round, &progress) in (1..).zip(&course) {
+            if stop.is_some() {
+                break;
+            }
+            stop = monitor.record("refining", rounds.step(progress, round == course.len()));
+            fallback = fallback.filter(|_| round < done);
+            reached = progress;
+        }
+        if let Some(values) = fallback {
+            // Stopped before the second course had caught up with the first.
+            rounds.tracks.values = values;
         }
         rounds.blindness.bridge(&mut rounds.tracks);
 
         let radii = calibration.map(|calibration| calibration.radii(&rounds.evidence(&looseness)));
         let Rounds { tracks, springs, plan, fade, .. } = rounds;
-        let smoothing = plan.smoothing(done.saturating_sub(1));
+        let smoothing = plan.smoothing(reached);
         Ok(Outcome {
             tracks,
             radii,
@@ -105,7 +122,7 @@ impl<T: Scalar> Piece<T> {
                 ("temporal weight", fade),
                 ("smoothing", smoothing),
             ],
-            status: stop.unwrap_or(if planned > limit && !settled {
+            status: stop.unwrap_or(if cut_short {
                 Status::IterationLimit
             } else {
                 Status::Converged
@@ -168,6 +185,7 @@ impl<T: Scalar> Piece<T> {
                 fade,
                 patches,
                 hierarchy,
+                coupling: Default::default(),
                 relaxer,
                 first_guess,
                 looseness,

@@ -48,9 +48,13 @@ impl Effort {
 pub(super) struct Plan {
     /// The weight of the hierarchy against the patches.
     pub hierarchy: f64,
-    pub rounds: usize,
-    /// Rounds at the end that use the held-out points too.
+    /// Rounds while some observations are held out.
+    pub trial_rounds: usize,
+    /// Rounds after those, with all observations.
     pub closing_rounds: usize,
+    /// Whether the closing rounds start again from the first guess. Weights that were learned around
+    /// a hidden region can spoil a real hole for good, while scattered hidden points do no harm.
+    pub restarts: bool,
     pub over_relaxation: f64,
     /// ε in the first and last round, as a share of a typical patch's spread.
     smoothing: [f64; 2],
@@ -90,6 +94,12 @@ impl Plan {
         let last = if occluded { last.max(1e-5) } else { last };
         let [first, last] =
             effort.pick([[first, last.max(first * 3e-3)], [first, last], [first, last / 3.0]]);
+        let restarts = occluded && effort > Effort::Quick;
+        let [trial_rounds, closing_rounds] = effort.pick(if restarts {
+            [[0.0; 2], [4.0, 10.0], [8.0, 22.0]]
+        } else {
+            [[2.0, 1.0], [10.0, 2.0], [21.0, 3.0]]
+        });
         Self {
             // Points between rejected outliers need the hierarchy as those in a hole do.
             hierarchy: if denoise && effort > Effort::Quick {
@@ -97,9 +107,9 @@ impl Plan {
             } else {
                 hierarchy
             },
-            rounds: (effort.pick([3.0, 12.0, 24.0]) * (1.0 + 0.7 * scarcity)).round() as usize,
-            closing_rounds: effort.pick([1, 2, 3])
-                * if occluded && effort > Effort::Quick { 2 } else { 1 },
+            trial_rounds: (trial_rounds * (1.0 + 0.8 * scarcity)).round() as usize,
+            closing_rounds: (closing_rounds * (1.0 + 0.8 * scarcity)).round() as usize,
+            restarts,
             over_relaxation: if occluded { 1.96 } else { (2.0 - 0.45 * known.sqrt()).min(1.9) },
             smoothing: [if warm { (first * last).sqrt() } else { first }, last],
             sweeps: [sweeps, sweeps * if occluded { 0.5 } else { 0.4 + 0.5 * scarcity }],
@@ -112,17 +122,30 @@ impl Plan {
         self.smoothing = self.smoothing.map(|smoothing| factor * smoothing);
     }
 
-    pub fn smoothing(&self, round: usize) -> f64 {
-        self.between(self.smoothing, round)
+    /// How far along its course the plan is in each round of the trial, from 0 to 1.
+    pub fn trial_course(&self) -> impl Iterator<Item = f64> + use<> {
+        let steps = self.trial_rounds + if self.restarts { 0 } else { self.closing_rounds - 1 };
+        (0..self.trial_rounds).map(move |round| round as f64 / steps as f64)
     }
 
-    pub fn sweeps(&self, round: usize) -> usize {
-        (self.between(self.sweeps, round).round() as usize).max(2)
+    /// The same for the closing rounds, after `done` rounds of the trial.
+    pub fn closing_course(&self, done: usize) -> impl Iterator<Item = f64> + use<> {
+        let (first, before) = if self.restarts { (0, 0) } else { (done, self.trial_rounds) };
+        let steps = before + self.closing_rounds - 1;
+        (first..first + self.closing_rounds).map(move |round| round as f64 / steps as f64)
     }
 
-    fn between(&self, [first, last]: [f64; 2], round: usize) -> f64 {
-        first * (last / first).powf((round as f64 / (self.rounds - 1) as f64).min(1.0))
+    pub fn smoothing(&self, progress: f64) -> f64 {
+        between(self.smoothing, progress)
     }
+
+    pub fn sweeps(&self, progress: f64) -> usize {
+        (between(self.sweeps, progress).round() as usize).max(2)
+    }
+}
+
+fn between([first, last]: [f64; 2], progress: f64) -> f64 {
+    first * (last / first).powf(progress)
 }
 
 /// ρ: high if points move less from one frame to the next than between distant frames, and 0 if the

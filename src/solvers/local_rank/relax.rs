@@ -23,8 +23,6 @@ const TILE_FRAMES: usize = 112;
 const MARGIN: usize = 8;
 /// 2 less the over-relaxation of the last sweep of a round.
 const FINAL_SLACK: f64 = 0.8;
-/// A spring this much stiffer than the neighbours' pull is as good as a pin.
-const RIGID: f64 = 1e12;
 
 /// One round's linear system, and how hard to work on it.
 pub(super) struct System<'a, T: Scalar> {
@@ -137,8 +135,7 @@ impl<T: Scalar> Tile<T> {
                 ends.map_or(0..0, |(first, last)| first.saturating_sub(1)..len.min(last + 2));
             if let Some(springs) = system.springs {
                 let trust = &springs.trust(point)[frames.clone()];
-                let scale =
-                    T::of((springs.stiffness / system.coupling.stiffness(point)).min(RIGID));
+                let scale = T::of(springs.pulls[point]);
                 memory.factor(span.clone(), &pinned, |frame| trust[frame] * scale, factors);
             } else {
                 memory.factor(span.clone(), &pinned, |_| T::zero(), factors);

@@ -27,6 +27,8 @@ impl<T: Scalar> Grams<T> {
         (blocks.par_chunks_mut(size * size).zip(groups.members.par_chunks(size))).for_each_init(
             || Panel::zeros(STRETCH, SMALL + ABREAST),
             |scratch, (gram, group)| {
+                // Reading a fresh page before writing it would fault twice.
+                gram.fill(T::zero());
                 vectorised(
                     #[inline(always)]
                     || {

@@ -1,5 +1,7 @@
 //! The reweighting loop: learn the weights, relax the trajectories, lower ε.
 
+use rayon::prelude::*;
+
 use super::blind::Blindness;
 use super::coupling::{Coupling, Term};
 use super::patches::Groups;
@@ -34,6 +36,7 @@ pub(super) struct Rounds<T: Scalar> {
     pub fade: f64,
     pub patches: Groups,
     pub hierarchy: Option<[Groups; 2]>,
+    pub coupling: Coupling<T>,
     pub relaxer: Relaxer<T>,
     pub first_guess: Panel<T>,
     /// For each point, the variance that its neighbours leave unexplained.
@@ -41,29 +44,30 @@ pub(super) struct Rounds<T: Scalar> {
 }
 
 impl<T: Scalar> Rounds<T> {
-    /// Runs one round with the plan's settings for `round`. Returns the change as a share of the
+    /// Runs one round with the plan's settings at `progress`. Returns the change as a share of the
     /// size of a patch.
-    pub fn step(&mut self, round: usize, overshoot: bool) -> f64 {
+    pub fn step(&mut self, progress: f64, last: bool) -> f64 {
         let points = self.tracks.shape.points;
-        let (coupling, unit) = self.learn(self.plan.smoothing(round));
+        let unit = self.learn(self.plan.smoothing(progress));
+        let coupling = &self.coupling;
         self.looseness =
             (0..points).map(|point| (unit / coupling.stiffness(point)) as f32).collect();
         if let Some(springs) = &mut self.springs {
-            springs.reweigh(&self.tracks, &self.patches, unit);
+            springs.reweigh(&self.tracks, &self.patches, coupling, unit);
         }
         let system = System {
-            coupling: &coupling,
+            coupling,
             fade: self.fade,
             springs: self.springs.as_ref(),
-            sweeps: self.plan.sweeps(round),
+            sweeps: self.plan.sweeps(progress),
             over_relaxation: self.plan.over_relaxation,
-            momentum: if overshoot { MOMENTUM } else { 0.0 },
+            momentum: if progress > 0.0 && !last { MOMENTUM } else { 0.0 },
         };
         (self.relaxer.relax(&mut self.tracks, &system) / (unit * points as f64)).sqrt()
     }
 
-    /// Q for the current fill, and the spread of a typical patch, which is its unit.
-    fn learn(&self, smoothing: f64) -> (Coupling<T>, f64) {
+    /// Sets Q from the current fill, and returns its unit: the spread of a typical patch.
+    fn learn(&mut self, smoothing: f64) -> f64 {
         let points = self.tracks.shape.points;
         let grams = Grams::new(&self.tracks, &self.patches, self.fade);
         let (unit, rounding) = (self.unit(&grams), self.rounding());
@@ -85,7 +89,8 @@ impl<T: Scalar> Rounds<T> {
                 .into_weights(unit, |_| floor.max(smoothing * unit));
             terms.push(Term { groups, blocks, weight: self.plan.hierarchy, first_only });
         }
-        (Coupling::assemble(points, &terms), unit)
+        self.coupling.assemble(points, &terms);
+        unit
     }
 
     /// The spread of a typical patch.
@@ -106,6 +111,23 @@ impl<T: Scalar> Rounds<T> {
             let unit = self.unit(&Grams::new(&self.tracks, &self.patches, self.fade));
             self.plan.start_at_most(HEADROOM * energy / unit);
         }
+    }
+
+    /// Goes back to the first guess wherever nothing was seen, and returns the fill as it was.
+    pub fn restart(&mut self) -> Panel<T> {
+        let reached = std::mem::replace(&mut self.tracks.values, self.first_guess.clone());
+        let dims = self.tracks.shape.dims;
+        let columns = self
+            .tracks
+            .values
+            .par_columns_mut()
+            .zip(self.tracks.seen.par_chunks(self.tracks.shape.frames));
+        columns.enumerate().for_each(|(column, (track, seen))| {
+            for row in (0..reached.rows()).filter(|row| seen[row / dims]) {
+                track[row] = reached.column(column)[row];
+            }
+        });
+        reached
     }
 
     pub fn evidence<'a>(&'a self, looseness: &'a [f32]) -> Evidence<'a, T> {

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::coupling::Coupling;
 use super::patches::Groups;
 use crate::Scalar;
 use crate::linalg::statistics::{median, quantile};
@@ -14,6 +15,10 @@ const LOWER_QUARTILE: [f64; 3] = [0.3186, 0.7585, 1.1012];
 const STIFFNESS: f64 = 1.3;
 /// A squared misfit this many times the usual one is left out of the first guess.
 const WILD: f64 = 9.0;
+/// A spring this much stiffer than the neighbours' pull is as good as a pin.
+const RIGID: f64 = 1e12;
+/// The most by which a misfit is enlarged, since a stiff spring leaves only rounding error of it.
+const LEVERAGE: f64 = 100.0;
 /// An observation believed less than this has been rejected.
 const REJECTED: f64 = 0.05;
 
@@ -23,8 +28,8 @@ pub(super) struct Springs<T: Scalar> {
     trust: Vec<T>,
     /// For each point, the squared misfit at which belief in an observation has fallen to a quarter.
     allowances: Vec<f64>,
-    /// The stiffness at full trust, in the units of Q.
-    pub stiffness: f64,
+    /// For each point, the stiffness of a fully trusted spring over that of its neighbours' pull.
+    pub pulls: Vec<f64>,
     /// The standard deviation of the noise in one coordinate.
     pub noise: f64,
 }
@@ -33,9 +38,9 @@ impl<T: Scalar> Springs<T> {
     pub fn new(anchors: Tracks<T>) -> Self {
         Self {
             trust: vec![T::one(); anchors.seen.len()],
+            pulls: vec![0.0; anchors.shape.points],
             anchors,
             allowances: Vec::new(),
-            stiffness: 0.0,
             noise: 0.0,
         }
     }
@@ -60,10 +65,19 @@ impl<T: Scalar> Springs<T> {
 
     /// Cauchy reweighting. A misfit counts as wild only if it is large beside the noise, the
     /// spacing of the points and the misfits around it, which a real but sudden motion shares.
-    pub fn reweigh(&mut self, tracks: &Tracks<T>, patches: &Groups, unit: f64) {
+    pub fn reweigh(
+        &mut self,
+        tracks: &Tracks<T>,
+        patches: &Groups,
+        coupling: &Coupling<T>,
+        unit: f64,
+    ) {
         let (frames, dims) = (tracks.shape.frames, tracks.shape.dims);
-        self.stiffness = STIFFNESS * unit / self.noise_energy();
         let (misfits, usual) = self.misfits(tracks);
+        let stiffness = STIFFNESS * unit / self.noise_energy();
+        self.pulls = (0..usual.len())
+            .map(|point| (stiffness / coupling.stiffness(point)).min(RIGID))
+            .collect();
         let mut allowance = vec![0.0f64; usual.len()];
         for patch in patches.iter() {
             let [centre, middle] = [patch[0], patch[patch.len() / 4]]
@@ -107,14 +121,18 @@ impl<T: Scalar> Springs<T> {
         (1000 * wild > self.anchors.sightings().iter().sum()).then_some(tame)
     }
 
-    /// The squared misfit of each observation, and for each point the upper quartile of its own.
+    /// The squared misfit that each observation would have without its own pull, which hides an
+    /// outlier of a loosely tied point. And for each point, the upper quartile of those.
     fn misfits(&self, tracks: &Tracks<T>) -> (Vec<f32>, Vec<f64>) {
         let frames = tracks.shape.frames;
         let mut misfits = vec![0.0f32; self.trust.len()];
         misfits.par_chunks_mut(frames).enumerate().for_each(|(point, misfits)| {
             for frame in (0..frames).filter(|&frame| self.anchors.seen(point)[frame]) {
-                misfits[frame] =
-                    squared_distance(tracks.at(point, frame), self.anchors.at(point, frame)) as f32;
+                let leverage =
+                    (1.0 + self.trust(point)[frame].as_f64() * self.pulls[point]).min(LEVERAGE);
+                let misfit =
+                    squared_distance(tracks.at(point, frame), self.anchors.at(point, frame));
+                misfits[frame] = (leverage * leverage * misfit) as f32;
             }
         });
         let usual = |(misfits, seen): (&[f32], &[bool])| {

@@ -61,10 +61,8 @@ fn a_round_minimises_the_reweighted_quadratic() {
     let expected = dense_coupling(&tracks, &groups);
 
     let blocks = Grams::new(&tracks, &groups, FADE).into_weights(1.0, |_| EPSILON);
-    let coupling = Coupling::assemble(
-        POINTS,
-        &[Term { groups: &groups, blocks, weight: 1.0, first_only: false }],
-    );
+    let mut coupling = Coupling::default();
+    coupling.assemble(POINTS, &[Term { groups: &groups, blocks, weight: 1.0, first_only: false }]);
     let mut assembled = Mat::<f64>::zeros(POINTS, POINTS);
     for point in 0..POINTS {
         let (columns, values) = coupling.row(point);

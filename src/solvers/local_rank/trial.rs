@@ -75,13 +75,13 @@ impl<T: Scalar> Trial<T> {
 
     /// The errors in the gaps, as they should be after `remaining` more rounds.
     pub fn misses(&self, rounds: &Rounds<T>, remaining: usize) -> Vec<Miss> {
-        // Each round gains less than the one before, about half as much over the closing ones.
+        // Each round gains less than the one before.
         let trend = self
             .errors
             .last_chunk()
             .filter(|[before, _]| *before > 0.0)
             .map_or(1.0, |[before, last]| last / before);
-        let gain = trend.powf(0.5 * remaining as f64).clamp(0.4, 1.0);
+        let gain = trend.powf(0.75 * (remaining as f64).sqrt()).clamp(0.4, 1.0);
         let miss = |hidden: &Hidden<T>| Miss {
             column: hidden.column,
             frame: hidden.frame,

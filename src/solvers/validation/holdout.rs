@@ -99,8 +99,10 @@ impl<'a, T: Scalar> Holdout<'a, T> {
                     break frame;
                 }
             };
-            let region = self.region(column, frame);
-            self.transplant(&region, if region.len() > WITNESSES { PLACEMENTS } else { 1 });
+            match &self.region(column, frame)[..] {
+                [(_, gap)] => self.imitate(column, gap),
+                region => self.transplant(region),
+            }
         }
         std::mem::take(&mut self.hidden)
     }
@@ -140,7 +142,7 @@ impl<'a, T: Scalar> Holdout<'a, T> {
             copied += run.len();
             let region: Vec<_> =
                 self.tree.order().iter().map(|&column| (column as usize, run.clone())).collect();
-            self.transplant(&region, PLACEMENTS);
+            self.transplant(&region);
         }
         occupied.into_iter().map(|occupied| !occupied).collect()
     }
@@ -172,15 +174,38 @@ impl<'a, T: Scalar> Holdout<'a, T> {
         region
     }
 
+    /// Opens another gap in `column` that is about as long as `gap`, counting the gaps that it
+    /// swallows. Like `gap`, it lies between sightings or else at an end.
+    fn imitate(&mut self, column: usize, gap: &Range<usize>) {
+        let (frames, seen) = (self.tracks.shape.frames, self.tracks.seen(column));
+        // The run of frames to hide from `start` on, and the gap that it would leave.
+        let opening = |start: usize| {
+            let first = start - seen[..start].iter().rev().take_while(|&&seen| !seen).count();
+            let sighting = (start..frames).find(|&frame| seen[frame])?;
+            let end = (first + gap.len()).clamp(sighting + 1, frames);
+            Some(first..end + seen[end..].iter().take_while(|&&seen| !seen).count())
+        };
+        let best = if gap.end == frames {
+            opening(0)
+        } else if gap.start == 0 {
+            seen.iter().rposition(|&seen| seen).map(|last| last.min(frames - gap.len())..frames)
+        } else {
+            let openings =
+                (0..PLACEMENTS).filter_map(|_| opening(self.random.random_range(0..frames)));
+            openings.filter(|run| run.start > 0 && run.end < frames).min_by_key(|run| run.len())
+        };
+        best.into_iter().flatten().for_each(|frame| self.hide(column, frame));
+    }
+
     /// Hides `region` at the best of several random times.
-    fn transplant(&mut self, region: &[(usize, Range<usize>)], placements: usize) {
+    fn transplant(&mut self, region: &[(usize, Range<usize>)]) {
         let (frames, lead) = (self.tracks.shape.frames, region[0].1.clone());
         let moved = |gap: &Range<usize>, to: usize| {
             (gap.start + to).saturating_sub(lead.start)
                 ..frames.min((gap.end + to).saturating_sub(lead.start))
         };
         let times: Vec<usize> =
-            (0..placements).map(|_| self.random.random_range(0..=frames - lead.len())).collect();
+            (0..PLACEMENTS).map(|_| self.random.random_range(0..=frames - lead.len())).collect();
         let visible = |&to: &usize| -> usize {
             let with_ends = |gap: Range<usize>| {
                 gap.start.saturating_sub(1).min(gap.end)..frames.min(gap.end + 1)
