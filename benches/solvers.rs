@@ -3,7 +3,8 @@
 use criterion::{Criterion, SamplingMode, criterion_group, criterion_main};
 use pointfill::graph::Graph;
 use pointfill::solvers::{
-    Copc, Dcopc, Dlsm, Gmc, Linear, Lsm, Pca, Scopc, Sli, Spline, Stli, SvtIteration,
+    Auto, Copc, Dcopc, Dlsm, Effort, Gmc, Linear, LocalRank, Lsm, Pca, Scopc, Sli, Spline, Stli,
+    Stream, SvtIteration,
 };
 use pointfill::synthetic::{self, Damage};
 use pointfill::{Scalar, Sequence, Solver};
@@ -49,6 +50,33 @@ fn body<T: Scalar>(criterion: &mut Criterion) {
     time(criterion, &name("mesh"), &body.sequence, &with_mesh);
 }
 
+fn default<T: Scalar>(criterion: &mut Criterion) {
+    let truth = synthetic::body::<T>(100, 5000, 1).unwrap().sequence;
+    let mut group = criterion.benchmark_group(format!("default {}", std::any::type_name::<T>()));
+    group.sampling_mode(SamplingMode::Flat);
+    for (name, damage) in [("uniform", Damage::uniform(0.3)), ("holes", Damage::holes(0.7))] {
+        let observed = damage.apply(&truth, 1).unwrap();
+        let solvers: [(_, &dyn Solver<T>); 3] = [
+            ("auto", &Auto::default()),
+            ("local-rank", &LocalRank::default()),
+            ("quick", &LocalRank::default().effort(Effort::Quick)),
+        ];
+        for (method, solver) in solvers {
+            group.bench_function(format!("{method}, {name}"), |bench| {
+                bench.iter(|| solver.solve(&observed).unwrap())
+            });
+        }
+        group.bench_function(format!("stream, {name}"), |bench| {
+            bench.iter(|| {
+                let mut stream = Stream::new(5000, 3);
+                (0..100)
+                    .for_each(|frame| drop(stream.push(observed.sequence().frame(frame)).unwrap()));
+                stream.finish().unwrap()
+            })
+        });
+    }
+}
+
 fn matrix(criterion: &mut Criterion) {
     let truth = synthetic::low_rank::<f32>(1000, 1000, 10, 1).unwrap();
     time(criterion, "rank 10 matrix", &truth, &[&Copc::default(), &SvtIteration::default()]);
@@ -57,6 +85,6 @@ fn matrix(criterion: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(10);
-    targets = body::<f32>, body::<f64>, matrix
+    targets = body::<f32>, body::<f64>, default::<f32>, default::<f64>, matrix
 }
 criterion_main!(benches);

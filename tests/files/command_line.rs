@@ -13,14 +13,14 @@ const PROGRAM: &str = env!("CARGO_BIN_EXE_pointfill");
 const TRIAL: &str =
     "time,toe_x,toe_y,heel_x,heel_y\n0,1,1,,\n0.1,,,,\n0.2,,,,\n0.3,4,7,,\n0.4,,,,\n";
 
-fn command(scratch: &Scratch, line: &str) -> Command {
+pub fn command(scratch: &Scratch, line: &str) -> Command {
     let mut command = Command::new(PROGRAM);
     command.args(line.split(' ')).current_dir(scratch.path(""));
     command
 }
 
 /// Standard output and standard error of a command that succeeds.
-fn run(scratch: &Scratch, line: &str) -> (String, String) {
+pub fn run(scratch: &Scratch, line: &str) -> (String, String) {
     let done = command(scratch, line).output().unwrap();
     let [out, err] = [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert!(done.status.success(), "{line}: {err}");

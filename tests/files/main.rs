@@ -3,6 +3,7 @@
 mod arrays;
 mod c3d;
 mod command_line;
+mod default_solver;
 mod meshes;
 mod mutations;
 mod outputs;

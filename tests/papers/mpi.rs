@@ -175,3 +175,14 @@ fn a_rank_that_dies_ends_the_job() {
     let endless = "FILL --method dcopc --rank-weight 1e-3 --penalty 1e3 --max-iterations 100000000";
     job.failure(&format!("-np 1 {endless} : -np 1 timeout -s KILL 2 {endless}"));
 }
+
+#[test]
+fn a_rank_whose_frames_show_nothing_is_bridged() {
+    let shape = Shape::new(300, 4, 3);
+    let line = |frame: usize, point: usize, axis: usize| (frame + 7 * point + axis) as f32;
+    let dark = |frame, point, axis| {
+        if (40..270).contains(&frame) { f32::NAN } else { line(frame, point, axis) }
+    };
+    let (filled, _) = Job::new(&Sequence::from_fn(shape, dark).unwrap()).fill(4, "--method linear");
+    assert!(rms(&filled, &Sequence::from_fn(shape, line).unwrap()) < 1e-3);
+}
