@@ -53,7 +53,10 @@ impl Shape {
 
 impl fmt::Display for Shape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} frames × {} points × {} coordinates", self.frames, self.points, self.dims)
+        let sides = [(self.frames, "frame"), (self.points, "point"), (self.dims, "coordinate")];
+        let sides = sides
+            .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }));
+        f.write_str(&sides.join(" × "))
     }
 }
 

@@ -1,39 +1,32 @@
-//! Every way to fill a sequence, behind the [`Solver`] trait.
+//! Every way to fill a sequence, behind the [`Solver`] trait. The [front page](crate) says which
+//! to pick.
 
+pub(crate) mod admm;
+mod auto;
+mod interpolation;
+mod local_rank;
+mod marker_gp;
+mod papers;
 mod report;
 mod run;
 mod solution;
+mod stream;
 mod tracks;
-
-mod interpolation;
-mod local_rank;
+mod tuned;
 mod validation;
 
-mod auto;
-mod stream;
-mod tuned;
-
-mod marker_gp;
-
-pub(crate) mod admm;
-mod papers;
-
+pub use admm::{FrameGraph, GraphRecipe, PointSpace};
+pub use auto::Auto;
+pub use interpolation::{Linear, Spline};
+pub use local_rank::{Effort, LocalRank};
+pub use marker_gp::MarkerGp;
+pub use papers::{Copc, Dcopc, Dlsm, Gmc, Lsm, Pca, Scopc, Sli, Stli, SvtIteration};
 pub use report::{Report, Status};
 pub use run::{Monitor, Progress, Run};
 pub use solution::{PointState, Solution};
-
-pub use interpolation::{Linear, Spline};
-pub use local_rank::{Effort, LocalRank};
-
-pub use auto::Auto;
 pub use stream::Stream;
 pub use tuned::Tuned;
 pub use validation::evaluate::{Evaluation, evaluate};
-
-pub use marker_gp::MarkerGp;
-
-pub use admm::{FrameGraph, GraphRecipe, PointSpace};
-pub use papers::{Copc, Dcopc, Dlsm, Gmc, Lsm, Pca, Scopc, Sli, Stli, SvtIteration};
 
 use crate::{Observations, Result, Scalar};
 

@@ -120,15 +120,21 @@ impl<T: Scalar> Solution<T> {
         let empty = self.report.empty_frames.iter().filter(|frame| frames.contains(frame));
         part.report.empty_frames = empty.map(|frame| frame - frames.start).collect();
         part.recount();
-        let radii =
-            self.report.expected_error.zip(self.typical_radius()).zip(part.typical_radius());
-        part.report.expected_error = radii
-            .map(|((error, whole), part)| if whole > 0.0 { error * (part / whole) } else { error });
+        part.follow_radii(self.typical_radius());
         part
     }
 
+    /// Scales the expected error by the change of the typical radius from `before`.
+    pub(super) fn follow_radii(&mut self, before: Option<f64>) {
+        let radii = self.report.expected_error.zip(before).zip(self.typical_radius());
+        self.report.expected_error =
+            radii.map(
+                |((error, before), now)| if before > 0.0 { error * (now / before) } else { error },
+            );
+    }
+
     /// The root-mean-square radius of the filled points, if there are any.
-    fn typical_radius(&self) -> Option<f64> {
+    pub(super) fn typical_radius(&self) -> Option<f64> {
         let chunks =
             self.uncertainty.as_ref()?.par_chunks(1 << 12).zip(self.states.par_chunks(1 << 12));
         let norm = |(radii, states): (&[T], &[PointState])| {
@@ -146,14 +152,18 @@ impl<T: Scalar> Solution<T> {
 
     /// Makes the points of `gaps` missing again.
     pub(crate) fn reopen(&mut self, gaps: impl Iterator<Item = Gap>) {
-        let points = self.sequence.shape().points;
+        let (points, before) = (self.sequence.shape().points, self.typical_radius());
         for Gap { point, frames } in gaps {
             for frame in frames {
                 self.sequence.point_mut(frame, point).fill(T::nan());
                 self.states[frame * points + point] = PointState::Skipped;
+                self.uncertainty
+                    .iter_mut()
+                    .for_each(|radii| radii[frame * points + point] = T::nan());
             }
         }
         self.recount();
+        self.follow_radii(before);
     }
 
     /// Attaches radii, overriding those of points that were not filled.

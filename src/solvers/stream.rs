@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use super::tracks::squared_distance;
 use super::{Auto, Run, Solution, Solver};
 use crate::error::{check, check_size};
+use crate::linalg::statistics::root_mean_square;
 use crate::{Error, Gap, Observations, Result, Scalar, Sequence, Shape};
 
 /// Sightings in a window below which a point is also held to its earlier fill.
@@ -156,6 +158,12 @@ impl<'a, T: Scalar> Stream<'a, T> {
             }
         };
         let mut solution = whole.window(batch.clone());
+        let last_sighting =
+            missing.chunks_exact(shape.points).rposition(|missing| missing.contains(&false));
+        doubt_from(
+            last_sighting.map_or(0, |frame| (frame + 1).saturating_sub(batch.start)),
+            &mut solution,
+        );
         if let Some(limit) = self.run.max_gap {
             let long = Gap::all(shape, |frame, point| !missing[frame * shape.points + point])
                 .filter(|gap| gap.frames.len() > limit);
@@ -192,4 +200,29 @@ impl<'a, T: Scalar> Stream<'a, T> {
         }
         Ok(window)
     }
+}
+
+/// Widens the radii from frame `first` on to the size of the cloud. Those frames are a blackout
+/// with no end in sight, in which the subject may have gone anywhere.
+fn doubt_from<T: Scalar>(first: usize, solution: &mut Solution<T>) {
+    let Shape { frames, points, dims } = solution.sequence.shape();
+    if first >= frames {
+        return;
+    }
+    let located: Vec<&[T]> =
+        solution.sequence.frame(first).chunks(dims).filter(|point| point[0].is_finite()).collect();
+    let across = located.iter().zip(located.iter().cycle().skip(located.len() / 2));
+    let Some(size) =
+        root_mean_square(&across.map(|(a, b)| squared_distance(a, b).sqrt()).collect::<Vec<_>>())
+    else {
+        return;
+    };
+    let before = solution.typical_radius();
+    for radii in solution.uncertainty.iter_mut() {
+        let entries = radii.iter_mut().zip(&solution.states).skip(first * points);
+        entries
+            .filter(|(_, state)| state.is_filled())
+            .for_each(|(radius, _)| *radius = radius.max(T::of(size)));
+    }
+    solution.follow_radii(before);
 }

@@ -66,11 +66,11 @@ impl<T: Scalar, S: Solver<T> + Tunable> Solver<T> for Tuned<S> {
                 }
             }
         }
-        // The graphs are estimated anew, from all of the observations.
+        // The graphs are estimated anew, and a cold start owes nothing to the trial's mistakes.
         let tuned = strides
             .into_iter()
             .fold(self.0.clone(), |solver, (weight, factor)| solver.scaled(weight, factor));
-        let mut solution = tuned.solve_with(observed, monitor.handed_over().warm_start(&trial))?;
+        let mut solution = tuned.solve_with(observed, monitor.handed_over())?;
         split.calibrate(&trial, observed, &mut solution);
         solution.report.elapsed = monitor.elapsed();
         Ok(solution)

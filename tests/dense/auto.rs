@@ -165,3 +165,48 @@ fn tuning_mends_a_bad_weight() {
     );
     assert_below!(tuned.report().settings[0].1, 0.1);
 }
+
+#[test]
+fn denoising_leaves_clean_observations_alone_whatever_the_gaps() {
+    let markers = synthetic::markers::<f32>(500, 40, 1).unwrap();
+    let particles = synthetic::particles::<f32>(120, 60, 1).unwrap();
+    let cases = [
+        without(&uniform(&body(90, 500, 1), 0.6), |frame, _| (40..55).contains(&frame)),
+        Damage::gaps(0.85, 30..=80).apply(&markers, 2).unwrap(),
+        uniform(&particles, 0.8),
+    ];
+    for observed in cases {
+        let solution =
+            Auto::default().solve_with(&observed, Run::default().denoise(true).max_gap(5)).unwrap();
+        assert_eq!(solution.report().rejected, 0, "{}", observed.shape());
+        assert_below!(
+            rms_where(observed.sequence(), solution.sequence(), |frame, point| observed
+                .is_seen(frame, point)),
+            1e-4
+        );
+    }
+}
+
+#[test]
+fn it_gives_exactly_the_result_of_the_solver_that_it_names() {
+    let observed = uniform(&synthetic::low_rank::<f32>(500, 10, 2, 1).unwrap(), 0.7);
+    let solution = pointfill::fill(&observed).unwrap();
+    let named: [&dyn Solver<f32>; 2] = [&Copc::default(), &LocalRank::default()];
+    let named = named.into_iter().find(|solver| solver.name() == solution.report().method).unwrap();
+    assert_eq!(solution.sequence(), named.solve(&observed).unwrap().sequence());
+}
+
+#[test]
+fn cancelled_in_its_trials_it_returns_the_favourites_result() {
+    let observed = Damage::gaps(0.9, 30..=60)
+        .apply(&synthetic::markers::<f32>(400, 40, 1).unwrap(), 2)
+        .unwrap();
+    let in_trials = |progress: &Progress| match progress.stage {
+        "learning patches" => std::ops::ControlFlow::Break(()),
+        _ => std::ops::ControlFlow::Continue(()),
+    };
+    let solution =
+        Auto::default().solve_with(&observed, Run::default().on_progress(in_trials)).unwrap();
+    assert_eq!(solution.report().status, Status::Cancelled);
+    assert_eq!(solution.sequence(), MarkerGp::default().solve(&observed).unwrap().sequence());
+}

@@ -79,6 +79,12 @@ fn only_a_mesh_locates_points_that_were_never_seen() {
 
     let mesh = Graph::from_faces(900, &cloth.faces).unwrap();
     let meshed = LocalRank::default().graph(&mesh).solve(&observed).unwrap();
+    let entries = (0..30 * 900).filter(|entry| never(entry % 900));
+    let inside = |&entry: &usize| {
+        distance(&cloth.sequence, meshed.sequence(), entry / 900, entry % 900)
+            < meshed.uncertainty().unwrap()[entry].into()
+    };
+    assert_below!(0.8 * entries.clone().count() as f64, entries.filter(inside).count() as f64);
     let least_squares = Lsm::default().graph(&mesh).solve(&observed).unwrap();
     let [ours, theirs] = [meshed, least_squares]
         .map(|it| rms_where(&cloth.sequence, it.sequence(), |_, point| never(point)));

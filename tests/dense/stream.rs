@@ -88,3 +88,18 @@ fn it_survives_empty_and_bad_frames() {
     assert_eq!(stream.push(&[f32::NAN, 3.0]).unwrap().unwrap().sequence().values(), [1.0, 3.0]);
     assert!(stream.finish().unwrap().is_none());
 }
+
+#[test]
+fn radii_own_up_to_a_blackout() {
+    let truth = body(100, 300, 1);
+    let observed = without(&uniform(&truth, 0.7), |frame, _| frame >= 40);
+    let mut stream = Stream::new(300, 3).delay(10).context(20);
+    (0..100).for_each(|frame| drop(stream.push(observed.sequence().frame(frame)).unwrap()));
+    let last = stream.finish().unwrap().unwrap();
+    let frames = last.sequence().shape().frames;
+    let truth = rearranged(&truth, frames, 300, |frame, point| (100 - frames + frame, point));
+    assert_below!(
+        0.5 * rms_where(&truth, last.sequence(), |_, _| true),
+        last.report().expected_error.unwrap()
+    );
+}

@@ -14,7 +14,7 @@ pub(super) struct Entry<'a, T> {
     pub solver: &'a dyn Solver<T>,
     /// Its fill of the training set.
     pub filled: Sequence<T>,
-    score: Score,
+    pub score: Score,
 }
 
 impl<T: Scalar> Entry<'_, T> {
@@ -48,10 +48,5 @@ impl<'a, T: Scalar> Contest<'a, T> {
             .iter()
             .filter(|entry| entry.score.beats(favourite, if established { CLEARLY } else { 1.0 }));
         better.min_by(|a, b| a.score.rms.total_cmp(&b.score.rms))
-    }
-
-    /// The winner, if the first entry is the favourite.
-    pub fn winner(&self) -> &Entry<'a, T> {
-        self.challenger(self.entries[0].score, true).unwrap_or(&self.entries[0])
     }
 }

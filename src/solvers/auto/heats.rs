@@ -11,6 +11,9 @@ const CONVINCING: f64 = 5.0;
 /// An excerpt handicaps CoPC, so it goes on unless its error is this many times the favourite's.
 const HOPELESS: f64 = 2.5;
 
+/// Up to this many points may still be the markers of several people.
+const MANY_MARKERS: usize = 500;
+
 pub(super) struct Heats<'a, T> {
     pub observed: &'a Observations<T>,
     /// The favourite's errors on the points that it held out.
@@ -43,7 +46,7 @@ impl<T: Scalar> Heats<'_, T> {
                 HOPELESS,
             )?);
         }
-        if !convincing {
+        if !convincing || self.observed.shape().points <= MANY_MARKERS {
             rivals.push(self.heat(MarkerGp::default(), &few_points, 1.0)?);
         }
         Ok((rivals, convincing))

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::error::check_size;
 use crate::graph::Graph;
-use crate::{Observations, Result, Scalar, Shape};
+use crate::{Observations, Result, Scalar, Sequence, Shape};
 use contest::{Contest, Entry};
 use excerpt::Excerpt;
 use heats::Heats;
@@ -73,24 +73,36 @@ impl Auto {
     ) -> Result<Solution<T>> {
         let (favourite, local_rank, copc) =
             (MarkerGp::default(), self.local_rank(), Copc::default());
-        let excerpt = Excerpt::most_damaged(observed).take(observed)?;
-        let Some(split) = excerpt
-            .as_ref()
-            .map(|excerpt| Split::draw(excerpt, monitor.run.seed))
-            .transpose()?
-            .flatten()
-        else {
-            return favourite.solve_with(observed, monitor.handed_over());
-        };
-        let contest = Contest::hold(&[&favourite, &local_rank, &copc, &Spline], &split, monitor)?;
-        let winner = contest.winner();
-        let cleaned = (monitor.run.denoise)
+        let cleaned = monitor
+            .run
+            .denoise
             .then(|| local_rank.solve_with(observed, monitor.handed_over()))
             .transpose()?;
-        let mut solution = match cleaned {
-            Some(cleaned) if winner.solver.name() == cleaned.report.method => cleaned,
-            cleaned => crown(winner, &split, observed, cleaned, monitor)?,
+        // First, so that a run which is stopped early has a good result to return.
+        let mut solution = finish(&favourite, None, observed, cleaned.as_ref(), monitor)?;
+        let Some(excerpt) = Excerpt::most_damaged(observed).take(observed)? else {
+            return Ok(solution);
         };
+        let Some(split) = Split::draw(&excerpt, monitor.run.seed)? else { return Ok(solution) };
+        let contest = Contest::hold(&[&favourite, &local_rank, &copc, &Spline], &split, monitor)?;
+        if monitor.interruption().is_some() {
+            return Ok(solution);
+        }
+        if let Some(winner) = contest.challenger(contest.entries[0].score, true) {
+            let better = match cleaned {
+                Some(cleaned) if winner.solver.name() == cleaned.report.method => cleaned,
+                cleaned => finish(
+                    winner.solver,
+                    Some((&split, &winner.filled)),
+                    observed,
+                    cleaned.as_ref(),
+                    monitor,
+                )?,
+            };
+            if monitor.interruption().is_none() {
+                solution = better;
+            }
+        }
         solution.report.candidates = contest.entries.iter().map(Entry::result).collect();
         Ok(solution)
     }
@@ -107,7 +119,8 @@ impl Auto {
         if candidates[0].1 >= RECOVERED * candidates[1].1 {
             return Ok(None);
         }
-        let mut solution = crown(&contest.entries[0], &split, observed, None, monitor)?;
+        let mut solution =
+            finish(&copc, Some((&split, &contest.entries[0].filled)), observed, None, monitor)?;
         solution.report.candidates = candidates;
         Ok(Some(solution))
     }
@@ -141,8 +154,17 @@ impl Auto {
             if let Some(winner) = contest.challenger(favourite, convincing)
                 && monitor.interruption().is_none()
             {
-                let cleaned = monitor.run.denoise.then_some(solution);
-                solution = crown(winner, &split, observed, cleaned, monitor)?;
+                let cleaned = monitor.run.denoise.then_some(&solution);
+                let better = finish(
+                    winner.solver,
+                    Some((&split, &winner.filled)),
+                    observed,
+                    cleaned,
+                    monitor,
+                )?;
+                if monitor.interruption().is_none() {
+                    solution = better;
+                }
             }
         }
         solution.report.candidates = candidates;
@@ -181,35 +203,41 @@ impl<T: Scalar> Solver<T> for Auto {
     }
 }
 
-/// The winner's solve of the whole input. When denoising, it fills LocalRank's `cleaned` observations,
-/// since not every solver can clean its own.
-fn crown<T: Scalar>(
-    winner: &Entry<'_, T>,
-    split: &Split<'_, T>,
+/// The solve of the whole input by `solver`, with an uncertainty from its `trial` if it has none of
+/// its own. When denoising, it fills LocalRank's `cleaned` observations, since not every solver can
+/// clean them.
+fn finish<T: Scalar>(
+    solver: &dyn Solver<T>,
+    trial: Option<(&Split<'_, T>, &Sequence<T>)>,
     observed: &Observations<T>,
-    cleaned: Option<Solution<T>>,
+    cleaned: Option<&Solution<T>>,
     monitor: &Monitor<'_, T>,
 ) -> Result<Solution<T>> {
-    let solve = |observed: &Observations<T>| {
-        let mut run = monitor.handed_over().denoise(false);
-        run.warm_start = run
-            .warm_start
-            .or(Some(&winner.filled).filter(|trial| trial.shape() == observed.shape()));
-        let mut solution = winner.solver.solve_with(observed, run)?;
-        if solution.uncertainty.is_none() {
-            split.calibrate(&winner.filled, observed, &mut solution);
-        }
-        Ok(solution)
+    let sound = |cleaned: &Solution<T>| {
+        let sound: Vec<bool> =
+            cleaned.states.iter().map(|&state| state == PointState::Observed).collect();
+        Observations::with_mask(cleaned.sequence.clone(), &sound)
     };
-    let Some(Solution { sequence, states, report, .. }) = cleaned else { return solve(observed) };
-    let sound: Vec<bool> = states.iter().map(|&state| state == PointState::Observed).collect();
-    let mut solution = solve(&Observations::with_mask(sequence, &sound)?)?;
-    for (state, cleaned) in solution.states.iter_mut().zip(states) {
-        if cleaned == PointState::Rejected && state.is_filled() {
-            *state = cleaned;
-        }
+    let sound = cleaned.map(sound).transpose()?;
+    let (input, mut run) =
+        (sound.as_ref().unwrap_or(observed), monitor.handed_over().denoise(false));
+    // The limit is on the input's own gaps, and not on those that rejections open.
+    let max_gap = run.max_gap.take();
+    let mut solution = solver.solve_with(input, run)?;
+    if let (None, Some((split, filled))) = (&solution.uncertainty, trial) {
+        split.calibrate(filled, input, &mut solution);
     }
-    solution.recount();
-    solution.report.noise = report.noise;
+    if let Some(cleaned) = cleaned {
+        for (state, &cleaned) in solution.states.iter_mut().zip(&cleaned.states) {
+            if cleaned == PointState::Rejected && state.is_filled() {
+                *state = cleaned;
+            }
+        }
+        solution.recount();
+        solution.report.noise = cleaned.report.noise;
+    }
+    if let Some(limit) = max_gap {
+        solution.reopen(observed.gaps().filter(|gap| gap.frames.len() > limit));
+    }
     Ok(solution)
 }

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::canvas::{Canvas, Site};
+use super::parts;
 use super::piece::Piece;
 use super::plan::Effort;
-use super::{attach, parts};
+use super::unseen::Unseen;
 use crate::graph::kd_tree::KdTree;
 use crate::graph::{Features, Graph};
 use crate::solvers::interpolation::{fill_linear, fill_spline};
@@ -84,7 +85,7 @@ impl<T: Scalar> Assembly<'_, T> {
         let mut tracks = site.gather(self.observed.sequence());
         let mesh = self.mesh.map(|mesh| mesh.select(&site.points));
         tracks.edit_each(fill_linear);
-        mesh.iter().for_each(|mesh| attach::along_mesh(&mut tracks, mesh));
+        Unseen::find(&tracks, mesh.as_ref()).inspect(|unseen| unseen.copy(&mut tracks));
         let features = Features::of_columns(&tracks.values, tracks.shape.dims)?;
         Ok(Piece {
             tracks,
@@ -117,7 +118,9 @@ impl<T: Scalar> Assembly<'_, T> {
         // So few points always have a low rank, which then says nothing.
         if site.points.len() <= piece.tracks.shape.dims + 1 {
             piece.tracks.edit_each(fill_spline);
-            piece.mesh.iter().for_each(|mesh| attach::along_mesh(&mut piece.tracks, mesh));
+            if let Some(unseen) = Unseen::find(&piece.tracks, piece.mesh.as_ref()) {
+                unseen.smooth(&mut piece.tracks)?;
+            }
             canvas.write(&site, &piece.tracks);
         } else {
             canvas.record(&site, piece.solve(self.effort, &mut self.monitor)?);

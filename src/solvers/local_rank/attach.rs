@@ -1,12 +1,12 @@
 //! First guesses for points that were seen too seldom to have a trajectory of their own.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
 use super::memory::{Memory, carry_through_gaps};
+use crate::graph::Features;
 use crate::graph::kd_tree::KdTree;
-use crate::graph::{Features, Graph};
 use crate::sequence::with_dims;
 use crate::solvers::tracks::{Tracks, squared_distance};
 use crate::{Result, Scalar};
@@ -19,47 +19,8 @@ const FADE: f64 = 0.98;
 const CARRIERS: usize = 4;
 /// Points near one sighting that are compared on all of them.
 const CANDIDATES: usize = 24;
-/// Regions that were never seen are smoothed as if they were at most this many edges deep.
-const MAX_DEPTH: usize = 32;
 /// The most frames searched, each of which costs a tree.
 const SEARCHED_FRAMES: usize = 256;
-
-/// Stretches the points that were never seen between those that were, like a membrane on `mesh`.
-pub(super) fn along_mesh<T: Scalar>(tracks: &mut Tracks<T>, mesh: &Graph) {
-    let mut depths: Vec<Option<usize>> =
-        tracks.sightings().iter().map(|&count| (count > 0).then_some(0)).collect();
-    let mut queue: VecDeque<usize> =
-        (0..depths.len()).filter(|&point| depths[point].is_some()).collect();
-    let (stride, mut unseen) = (tracks.values.stride(), Vec::new());
-    while let Some(point) = queue.pop_front() {
-        for &next in mesh.neighbours(point) {
-            if depths[next].is_none() {
-                depths[next] = depths[point].map(|depth| depth + 1);
-                tracks
-                    .values
-                    .values_mut()
-                    .copy_within(point * stride..(point + 1) * stride, next * stride);
-                queue.push_back(next);
-                unseen.push(next);
-            }
-        }
-    }
-    // Over-relaxation at the best factor for a region of this depth needs that many sweeps, or so.
-    let depth = depths.into_iter().flatten().max().unwrap_or(0).min(MAX_DEPTH);
-    let (step, mut sum) = (T::of(2.0 / (1.0 + 1.0 / depth as f64)), vec![T::zero(); stride]);
-    for &point in (0..8 * depth).flat_map(|_| &unseen) {
-        sum.fill(T::zero());
-        for &other in mesh.neighbours(point) {
-            sum.iter_mut().zip(tracks.values.column(other)).for_each(|(sum, &value)| *sum += value);
-        }
-        let share = T::of(mesh.neighbours(point).len() as f64).recip();
-        let track = tracks.values.column_mut(point);
-        track
-            .iter_mut()
-            .zip(&sum)
-            .for_each(|(value, &sum)| *value += step * (share * sum - *value));
-    }
-}
 
 /// Lets each point that was seldom seen ride on those that were beside it then.
 pub(super) fn to_bystanders<T: Scalar>(tracks: &mut Tracks<T>) -> Result<()> {

@@ -15,10 +15,12 @@ mod relax;
 mod reweight;
 mod rounds;
 mod springs;
+mod start;
 #[cfg(test)]
 mod tests;
 mod trial;
 mod twins;
+mod unseen;
 
 pub use plan::Effort;
 

@@ -1,19 +1,16 @@
 //! The solve of one object in one scene, from its observations to its fill and uncertainty.
 
-use super::blind::Blindness;
-use super::first_guess::Subspace;
 use super::patches::{Groups, Search};
-use super::plan::{self, Effort, Plan};
-use super::relax::Relaxer;
+use super::plan::Effort;
 use super::rounds::Rounds;
 use super::springs::Springs;
-use super::trial::Trial;
-use super::{attach, twins};
+use super::start::start;
+use super::twins;
+use super::unseen::Unseen;
 use crate::graph::kd_tree::KdTree;
 use crate::graph::{Features, Graph};
 use crate::solvers::tracks::Tracks;
 use crate::solvers::validation::calibration::{Calibration, Miss, Radii};
-use crate::solvers::validation::holdout::Holdout;
 use crate::solvers::{Monitor, Status};
 use crate::{Result, Scalar};
 
@@ -61,7 +58,8 @@ impl<T: Scalar> Piece<T> {
 
     /// The columns must be in an order that keeps neighbours together.
     pub fn solve(self, effort: Effort, monitor: &mut Monitor<'_, T>) -> Result<Outcome<T>> {
-        let (mut rounds, mut trial) = self.start(effort, monitor)?;
+        let (mut rounds, mut trial) =
+            start(self.tracks, self.mesh.as_ref(), self.warm, effort, monitor)?;
         let (limit, tolerance) = (monitor.max_iterations(usize::MAX), monitor.tolerance(TOLERANCE));
         let reserved = rounds.plan.closing_rounds.min(limit.div_ceil(3));
         let (mut stop, mut done, mut reached, mut settled) =
@@ -89,7 +87,7 @@ impl<T: Scalar> Piece<T> {
         // The closing rounds lower the looseness along with ε, which says nothing about the error.
         let looseness = std::mem::take(&mut rounds.looseness);
         let calibration = Calibration::fit(&rounds.evidence(&looseness), misses.clone());
-        trial.reveal(&mut rounds);
+        trial.reveal_gaps(&mut rounds);
 
         let course: Vec<f64> = rounds.plan.closing_course(done).take(limit - done).collect();
         let cut_short = cut_short || course.len() < rounds.plan.closing_rounds;
@@ -98,7 +96,12 @@ impl<T: Scalar> Piece<T> {
             if stop.is_some() {
                 break;
             }
-            stop = monitor.record("refining", rounds.step(progress, round == course.len()));
+            let last = round == course.len();
+            if last {
+                trial.reveal_probes(&mut rounds);
+            }
+            stop = monitor.record("refining", rounds.step(progress, last));
+            trial.measure_noise(&mut rounds);
             fallback = fallback.filter(|_| round < done);
             reached = progress;
         }
@@ -107,8 +110,14 @@ impl<T: Scalar> Piece<T> {
             rounds.tracks.values = values;
         }
         rounds.blindness.bridge(&mut rounds.tracks);
+        trial.reveal_probes(&mut rounds);
 
-        let radii = calibration.map(|calibration| calibration.radii(&rounds.evidence(&looseness)));
+        let mut radii =
+            calibration.map(|calibration| calibration.radii(&rounds.evidence(&looseness)));
+        if let Some(unseen) = Unseen::find(&rounds.tracks, self.mesh.as_ref()) {
+            unseen.smooth(&mut rounds.tracks)?;
+            radii.iter_mut().for_each(|radii| unseen.widen(&rounds.tracks, &mut radii.values));
+        }
         let Rounds { tracks, springs, plan, fade, .. } = rounds;
         let smoothing = plan.smoothing(reached);
         Ok(Outcome {
@@ -129,80 +138,4 @@ impl<T: Scalar> Piece<T> {
             }),
         })
     }
-
-    /// Makes the first guess, finds the groups from it, and hides the trial's observations.
-    fn start(self, effort: Effort, monitor: &Monitor<'_, T>) -> Result<(Rounds<T>, Trial<T>)> {
-        let Self { mut tracks, mesh, warm, .. } = self;
-        let denoise = monitor.run.denoise;
-        let mut springs = denoise.then(|| Springs::new(tracks.clone()));
-        let fade = plan::fade(&tracks);
-        let mut model = first_guess(&mut tracks, (!denoise).then_some(fade), effort, monitor)?;
-        if let Some(springs) = &springs
-            && let Some(mut tame) = springs.without_wild(&tracks)
-        {
-            // Least squares has bent the first guess towards the outliers.
-            model = first_guess(&mut tame, None, effort, monitor)?;
-            tracks.values = tame.values;
-        }
-        match &mesh {
-            Some(mesh) => attach::along_mesh(&mut tracks, mesh),
-            None => {
-                (0..effort.attachments()).try_for_each(|_| attach::to_bystanders(&mut tracks))?
-            }
-        }
-        let warm_share = warm.map_or(0.0, |warm| {
-            tracks.start_from(&warm);
-            warm.sightings().iter().sum::<usize>() as f64 / warm.seen.len() as f64
-        });
-
-        let features = Features::of_columns(&tracks.values, tracks.shape.dims)?;
-        let tree = KdTree::of_all(&features);
-        let search =
-            Search { tracks: &tracks, features: &features, tree: &tree, mesh: mesh.as_ref() };
-        let size = effort.group_size(denoise);
-        let patches = Groups::patches(&search, size, effort.sharing());
-        let plan = Plan::new(&tracks, &patches, effort, denoise, warm_share > 0.9);
-        let hierarchy = (plan.hierarchy > 0.0).then(|| Groups::hierarchy(&features, &tree, size));
-
-        let sighted = springs.as_mut().map_or(&mut tracks, |springs| &mut springs.anchors);
-        let trial = Trial::draw(Holdout::new(sighted, &features, &tree, monitor.run.seed), denoise);
-        trial.forget(
-            &mut tracks,
-            springs.as_ref().map(|springs| &springs.anchors),
-            model.as_ref(),
-            fade,
-        );
-        let blindness = Blindness::new(&tracks, &patches);
-        blindness.bridge(&mut tracks);
-        let (relaxer, first_guess, looseness) =
-            (Relaxer::new(&tracks), tracks.values.clone(), Vec::new());
-        Ok((
-            Rounds {
-                tracks,
-                springs,
-                blindness,
-                plan,
-                fade,
-                patches,
-                hierarchy,
-                coupling: Default::default(),
-                relaxer,
-                first_guess,
-                looseness,
-            },
-            trial,
-        ))
-    }
-}
-
-/// Improves on a rough fill, and returns the model that did so.
-fn first_guess<T: Scalar>(
-    tracks: &mut Tracks<T>,
-    fade: Option<f64>,
-    effort: Effort,
-    monitor: &Monitor<'_, T>,
-) -> Result<Option<Subspace>> {
-    let model = Subspace::fit(tracks, effort.first_guess(), || monitor.interruption().is_some())?;
-    model.iter().for_each(|model| model.complete(tracks, fade));
-    Ok(model)
 }

@@ -53,7 +53,7 @@ pub(super) struct Plan {
     /// Rounds after those, with all observations.
     pub closing_rounds: usize,
     /// Whether the closing rounds start again from the first guess. Weights that were learned around
-    /// a hidden region can spoil a real hole for good, while scattered hidden points do no harm.
+    /// a hidden region can spoil a real hole for good, and make its own points look wild when they return.
     pub restarts: bool,
     pub over_relaxation: f64,
     /// ε in the first and last round, as a share of a typical patch's spread.
@@ -94,9 +94,9 @@ impl Plan {
         let last = if occluded { last.max(1e-5) } else { last };
         let [first, last] =
             effort.pick([[first, last.max(first * 3e-3)], [first, last], [first, last / 3.0]]);
-        let restarts = occluded && effort > Effort::Quick;
+        let restarts = denoise || (occluded && effort > Effort::Quick);
         let [trial_rounds, closing_rounds] = effort.pick(if restarts {
-            [[0.0; 2], [4.0, 10.0], [8.0, 22.0]]
+            [[1.0, 3.0], [4.0, 10.0], [8.0, 22.0]]
         } else {
             [[2.0, 1.0], [10.0, 2.0], [21.0, 3.0]]
         });

@@ -113,20 +113,21 @@ impl<T: Scalar> Rounds<T> {
         }
     }
 
-    /// Goes back to the first guess wherever nothing was seen, and returns the fill as it was.
+    /// Goes back to the first guess wherever no observation pins the fill, and returns the fill as it was.
     pub fn restart(&mut self) -> Panel<T> {
         let reached = std::mem::replace(&mut self.tracks.values, self.first_guess.clone());
-        let dims = self.tracks.shape.dims;
-        let columns = self
-            .tracks
-            .values
-            .par_columns_mut()
-            .zip(self.tracks.seen.par_chunks(self.tracks.shape.frames));
-        columns.enumerate().for_each(|(column, (track, seen))| {
-            for row in (0..reached.rows()).filter(|row| seen[row / dims]) {
-                track[row] = reached.column(column)[row];
-            }
-        });
+        if let Some(springs) = &mut self.springs {
+            springs.reset();
+        } else {
+            let (frames, dims) = (self.tracks.shape.frames, self.tracks.shape.dims);
+            let columns =
+                self.tracks.values.par_columns_mut().zip(self.tracks.seen.par_chunks(frames));
+            columns.enumerate().for_each(|(column, (track, seen))| {
+                for row in (0..reached.rows()).filter(|row| seen[row / dims]) {
+                    track[row] = reached.column(column)[row];
+                }
+            });
+        }
         reached
     }
 

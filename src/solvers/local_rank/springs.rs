@@ -6,6 +6,7 @@ use super::coupling::Coupling;
 use super::patches::Groups;
 use crate::Scalar;
 use crate::linalg::statistics::{median, quantile};
+use crate::solvers::interpolation::fill_linear;
 use crate::solvers::tracks::{Tracks, squared_distance};
 use crate::solvers::validation::calibration::Miss;
 
@@ -32,6 +33,7 @@ pub(super) struct Springs<T: Scalar> {
     pub pulls: Vec<f64>,
     /// The standard deviation of the noise in one coordinate.
     pub noise: f64,
+    noise_bound: f64,
 }
 
 impl<T: Scalar> Springs<T> {
@@ -41,7 +43,8 @@ impl<T: Scalar> Springs<T> {
             pulls: vec![0.0; anchors.shape.points],
             anchors,
             allowances: Vec::new(),
-            noise: 0.0,
+            noise: T::epsilon().as_f64(),
+            noise_bound: f64::INFINITY,
         }
     }
 
@@ -53,9 +56,43 @@ impl<T: Scalar> Springs<T> {
     /// Sensor noise is in every held-out error, while the model's own error is large in a few
     /// places and tiny in most. So the smaller errors measure the noise.
     pub fn measure_noise(&mut self, errors: impl Iterator<Item = f64>) {
-        let quartile = quantile(errors, 0.25).unwrap_or(0.0);
-        self.noise =
-            (quartile / LOWER_QUARTILE[self.anchors.shape.dims - 1]).max(T::epsilon().as_f64());
+        if let Some(noise) = self.noise_in(errors) {
+            self.noise = noise.min(self.noise_bound).max(T::epsilon().as_f64());
+        }
+    }
+
+    /// Caps the noise by the errors of another model. Where the patches predict badly everywhere,
+    /// their own errors would pass for noise.
+    pub fn bound_noise(&mut self, errors: impl Iterator<Item = f64>) {
+        self.noise_bound = self.noise_in(errors).unwrap_or(f64::INFINITY);
+    }
+
+    fn noise_in(&self, errors: impl Iterator<Item = f64>) -> Option<f64> {
+        Some(quantile(errors, 0.25)? / LOWER_QUARTILE[self.anchors.shape.dims - 1])
+    }
+
+    /// Forgets all verdicts, for a fill that starts again.
+    pub fn reset(&mut self) {
+        self.pulls.fill(0.0);
+    }
+
+    /// The observations, roughly filled, without those that jump far out of their track and back.
+    pub fn without_spikes(&self) -> Tracks<T> {
+        let (mut tame, frames) = (self.anchors.clone(), self.anchors.shape.frames);
+        tame.seen.par_chunks_mut(frames).enumerate().for_each(|(point, seen)| {
+            let sighted: Vec<usize> = (0..frames).filter(|&frame| seen[frame]).collect();
+            let apart = |a: usize, b: usize| {
+                squared_distance(self.anchors.at(point, a), self.anchors.at(point, b))
+            };
+            let usual = quantile(sighted.windows(2).map(|pair| apart(pair[0], pair[1])), 0.75)
+                .unwrap_or(0.0);
+            for three in sighted.windows(3) {
+                let jump = apart(three[0], three[1]).min(apart(three[1], three[2]));
+                seen[three[1]] = jump <= WILD * usual.max(apart(three[0], three[2]));
+            }
+        });
+        tame.edit_each(fill_linear);
+        tame
     }
 
     /// The Gram matrix that the noise alone would give one point.

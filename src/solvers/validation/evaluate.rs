@@ -32,7 +32,8 @@ pub struct Evaluation {
 }
 
 /// Hides a few percent of the observations, in the shape of the real gaps, and measures how well
-/// each solver brings them back. Every solver gets the same points and the options of `run`.
+/// each solver brings them back. Every solver gets the same points and the options of `run`,
+/// apart from its limit on gaps.
 ///
 /// ```
 /// use pointfill::solvers::{Linear, Spline, evaluate};
@@ -51,6 +52,8 @@ pub fn evaluate<T: Scalar>(
     solvers: &[&dyn Solver<T>],
     run: Run<'_, T>,
 ) -> Result<Vec<Evaluation>> {
+    let mut run = run;
+    run.max_gap = None;
     let split = Split::draw(observed, run.seed)?.ok_or(Error::NothingToHide)?;
     let evaluate = |solver: &&dyn Solver<T>| {
         let solution = solver.solve_with(&split.training, run.clone())?;

@@ -22,6 +22,9 @@ const DRAWS: usize = 3000;
 const ENOUGH: usize = 300;
 /// Neighbours asked whether they vanished too.
 const WITNESSES: usize = 8;
+/// Up to this many points, all are asked, if the gap is at least `TELLING_GAP` frames long.
+const FEW_POINTS: usize = 256;
+const TELLING_GAP: usize = 10;
 /// Times tried for a region, so that it lands where there is something to hide.
 const PLACEMENTS: usize = 6;
 
@@ -37,6 +40,11 @@ impl<T: Scalar> Hidden<T> {
     /// The distance from what was observed to what `tracks` holds now.
     pub fn error(&self, tracks: &Tracks<T>) -> f64 {
         squared_distance(tracks.at(self.column, self.frame), &self.position).sqrt()
+    }
+
+    /// The same observation, in tracks that number their columns differently.
+    pub fn moved_to(self, column: usize) -> Self {
+        Self { column, ..self }
     }
 
     pub fn restore(&self, tracks: &mut Tracks<T>) {
@@ -156,6 +164,24 @@ impl<'a, T: Scalar> Holdout<'a, T> {
             let shared = gap.end.min(first.end).saturating_sub(gap.start.max(first.start));
             5 * shared >= 3 * (gap.len() + first.len() - shared)
         };
+        if self.sightings.len() <= FEW_POINTS && first.len() >= TELLING_GAP {
+            // Among a few markers, such a long gap is not shared by chance, however far apart they are.
+            let same = |gap: &Range<usize>| {
+                10 * (gap.start.abs_diff(first.start) + gap.end.abs_diff(first.end)) <= first.len()
+            };
+            let others = self
+                .tree
+                .order()
+                .iter()
+                .map(|&other| other as usize)
+                .filter(|&other| other != column);
+            return [column]
+                .into_iter()
+                .chain(others)
+                .map(|member| (member, gap_of(member)))
+                .filter(|(_, gap)| same(gap))
+                .collect();
+        }
         let mut region = vec![(column, first.clone())];
         let mut members = std::collections::HashSet::from([column]);
         let mut visited = 0;

@@ -56,11 +56,21 @@ pub struct Record<'a> {
     /// Kept only if some output needs them.
     states: Vec<PointState>,
     staged: Vec<Staged>,
+    /// Whether some filled points were saved without a radius.
+    pub lacks_radii: bool,
 }
 
 impl<'a> Record<'a> {
     pub fn new(extras: &'a Extras, of: &'a Description) -> Self {
-        Self { extras, of, frames: 0, report: None, states: Vec::new(), staged: Vec::new() }
+        Self {
+            extras,
+            of,
+            frames: 0,
+            report: None,
+            states: Vec::new(),
+            staged: Vec::new(),
+            lacks_radii: false,
+        }
     }
 
     pub fn uncertainty_table<T: Scalar>(&self) -> Description {
@@ -81,20 +91,26 @@ impl<'a> Record<'a> {
     ) -> Result<()> {
         let (shape, report) = (solution.sequence().shape(), solution.report());
         if let Some(writer) = radii {
-            let unfilled =
-                |state: &PointState| if state.is_missing() { T::nan() } else { T::zero() };
-            let radii =
-                match solution.uncertainty() {
-                    Some(radii) => radii.to_vec(),
-                    None if report.filled + report.rejected == 0 => {
-                        solution.states().iter().map(unfilled).collect()
-                    }
-                    None => return Err(format!(
-                        "{} gives no uncertainty here; leave out --method or --save-uncertainty",
+            let unknown = |&state: &PointState| {
+                if state == PointState::Observed { T::zero() } else { T::nan() }
+            };
+            let radii = match solution.uncertainty() {
+                Some(radii) => radii.to_vec(),
+                // These estimate it whenever there is a sighting to hold out.
+                None if matches!(report.method, "local-rank" | "marker-gp")
+                    || report.filled == 0 =>
+                {
+                    self.lacks_radii |= report.filled > 0;
+                    solution.states().iter().map(unknown).collect()
+                }
+                None => {
+                    return Err(format!(
+                        "{} gives no uncertainty; leave out --method or --save-uncertainty",
                         report.method
                     )
-                    .into()),
-                };
+                    .into());
+                }
+            };
             writer.write(&Sequence::new(radii, Shape { dims: 1, ..shape })?)?;
         }
         if self.extras.report.is_some() || self.extras.save_mask.is_some() {

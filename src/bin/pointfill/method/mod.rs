@@ -7,7 +7,6 @@ use pointfill::{Scalar, Sequence, Solver};
 
 use crate::Result;
 
-#[path = "method_papers.rs"]
 mod papers;
 
 /// A way to fill.

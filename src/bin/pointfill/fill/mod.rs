@@ -1,7 +1,8 @@
 //! `pointfill fill`.
 
+mod extras;
+mod memory;
 #[cfg(feature = "mpi")]
-#[path = "mpi.rs"]
 mod mpi;
 
 use std::path::PathBuf;
@@ -11,11 +12,11 @@ use pointfill::io::{self, Description, Format, Recording, Writer};
 use pointfill::solvers::{Report, Stream};
 use pointfill::{Error, Scalar, Shape, Solution, Solver};
 
-use crate::extras::{Extras, Record};
+use self::extras::{Extras, Record};
 use crate::input::{self, GraphArgs, InputArgs, with_scalar};
 use crate::method::MethodArgs;
 use crate::run::RunArgs;
-use crate::{Result, console, memory, outputs};
+use crate::{Result, console, outputs};
 
 #[derive(Args)]
 pub struct Fill {
@@ -91,7 +92,7 @@ impl Fill {
                     "--picture needs the whole sequence, which does not fit --memory-limit".into(),
                 );
             }
-            notes.push(format!("filled {window} frames at a time, to stay within --memory-limit"));
+            notes.push(format!("filled {window} frames at a time, to stay within --memory-limit; a point stays missing before the first window that shows it"));
             self.stream(recording, solver, window, &mut |batch| deliver(&mut record, batch))?;
         } else {
             let observed = self.input.observations::<T>(recording)?;
@@ -102,6 +103,9 @@ impl Fill {
         }
 
         notes.extend([input::notes(recording), outputs::assumptions(format, recording)].concat());
+        if record.lacks_radii {
+            notes.push("too few sightings to hold any out, so some radii are NaN".into());
+        }
         let (report, mut staged) = record.finish(&notes)?;
         if report.unfilled == description.shape.frames * description.shape.points {
             return Err(format!("{}: {}", self.input.path.display(), Error::NothingObserved).into());
@@ -123,6 +127,9 @@ impl Fill {
         let Shape { frames, points, dims } = recording.description().shape;
         let context = (window / 6).max(self.run.max_gap.unwrap_or(0)).min((window - 1) / 2);
         let delay = window - 1 - context;
+        if self.run.max_gap.is_some_and(|limit| limit > context) {
+            return Err(format!("--memory-limit leaves room for a --max-gap of {context} at most; raise the one or lower the other").into());
+        }
         let run = self.run.shared_by(frames.div_ceil(delay - delay / 5)).with_bar()?;
         let mut stream =
             Stream::new(points, dims).solver(solver).run(run).delay(delay).context(context);
