@@ -35,9 +35,11 @@ impl<T: Scalar> Heats<'_, T> {
         let few_points = Excerpt::few_points(self.observed, self.misses);
         let spline = self.heat(Spline, &few_points, 1.0)?;
         let convincing = spline.handicap.is_some_and(|handicap| handicap > CONVINCING);
+        // A quick solve has no time for rivals that are slower than itself.
+        let doubtful = !convincing && effort > Effort::Quick;
         let mut rivals = vec![spline];
         // Nothing about a plain matrix suggests that its columns have neighbours.
-        if !convincing || self.observed.shape().dims == 1 {
+        if doubtful || self.observed.shape().dims == 1 {
             rivals.push(Rival { solver: Box::new(Copc::default()), handicap: None, goes_on: true });
         } else if effort > Effort::Quick {
             rivals.push(self.heat(
@@ -46,7 +48,7 @@ impl<T: Scalar> Heats<'_, T> {
                 HOPELESS,
             )?);
         }
-        if !convincing || self.observed.shape().points <= MANY_MARKERS {
+        if doubtful || self.observed.shape().points <= MANY_MARKERS {
             rivals.push(self.heat(MarkerGp::default(), &few_points, 1.0)?);
         }
         Ok((rivals, convincing))
