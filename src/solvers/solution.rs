@@ -125,7 +125,7 @@ impl<T: Scalar> Solution<T> {
     }
 
     /// Scales the expected error by the change of the typical radius from `before`.
-    pub(super) fn follow_radii(&mut self, before: Option<f64>) {
+    fn follow_radii(&mut self, before: Option<f64>) {
         let radii = self.report.expected_error.zip(before).zip(self.typical_radius());
         self.report.expected_error =
             radii.map(

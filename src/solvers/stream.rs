@@ -217,12 +217,12 @@ fn doubt_from<T: Scalar>(first: usize, solution: &mut Solution<T>) {
     else {
         return;
     };
-    let before = solution.typical_radius();
     for radii in solution.uncertainty.iter_mut() {
         let entries = radii.iter_mut().zip(&solution.states).skip(first * points);
         entries
             .filter(|(_, state)| state.is_filled())
             .for_each(|(radius, _)| *radius = radius.max(T::of(size)));
     }
-    solution.follow_radii(before);
+    // A 90% radius is about one and a half root-mean-square errors.
+    solution.report.expected_error = solution.typical_radius().map(|radius| radius / 1.5);
 }

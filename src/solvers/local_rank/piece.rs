@@ -112,6 +112,8 @@ impl<T: Scalar> Piece<T> {
         rounds.blindness.bridge(&mut rounds.tracks);
         trial.reveal_probes(&mut rounds);
 
+        let rejected: Vec<_> = rounds.springs.iter().flat_map(Springs::rejected).collect();
+        rejected.iter().for_each(|&(column, frame)| rounds.tracks.seen_mut(column)[frame] = false);
         let mut radii =
             calibration.map(|calibration| calibration.radii(&rounds.evidence(&looseness)));
         if let Some(unseen) = Unseen::find(&rounds.tracks, self.mesh.as_ref()) {
@@ -124,7 +126,7 @@ impl<T: Scalar> Piece<T> {
             tracks,
             radii,
             misses,
-            rejected: springs.iter().flat_map(Springs::rejected).collect(),
+            rejected,
             noise: springs.map(|springs| springs.noise),
             settings: vec![
                 ("hierarchy weight", plan.hierarchy),
