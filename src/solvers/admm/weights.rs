@@ -19,6 +19,8 @@ const NOISE_SHARE: f64 = 0.2;
 /// The graph of the frames, and the boundaries, against the rank term.
 const FRAME_STRENGTH: f64 = 0.05;
 const BOUNDARY_STRENGTH: f64 = 0.3;
+/// About the rank that one moving object takes up.
+const OBJECT_RANK: f64 = 45.0;
 
 /// The weights in the engine's units, and the scale of the problem.
 #[derive(Debug, Clone, Copy)]
@@ -67,11 +69,13 @@ impl Weights {
         let rank = model.weight(Weight::Rank, edge_of(noise.max(RANK_WEIGHT * motion)) / rank_unit)
             * rank_unit;
 
+        // Objects have singular values of their own only while there are rows enough for them all.
+        let sharing = measures.object_size.max(columns * (OBJECT_RANK / rows).min(1.0));
         // A graph term matches the rank term on singular values of the size of its roughness.
         let graph_term = |weight, strength: f64, roughness: Option<f64>, stiffness: f64| {
             let roughness = roughness.unwrap_or(motion).max(1e-3 * motion);
             let derived = if rank > 0.0 {
-                strength * rank / (roughness * measures.object_size.sqrt())
+                strength * rank / (roughness * sharing.sqrt())
             } else {
                 LSM_WEIGHT
             };
