@@ -209,3 +209,16 @@ fn cancelled_in_its_trials_it_returns_the_favourites_result() {
     assert_eq!(solution.report().status, Status::Cancelled);
     assert_eq!(solution.sequence(), MarkerGp::default().solve(&observed).unwrap().sequence());
 }
+
+#[test]
+fn denoising_a_tiny_input_keeps_every_observation() {
+    let values = [0.3, 1.7, 2.2, 0.5, 2.1, f64::NAN];
+    let observed = Observations::from_matrix(&values, 2, 3).unwrap();
+    let solution = Auto::default().solve_with(&observed, Run::default().denoise(true)).unwrap();
+    assert_eq!((solution.report().rejected, solution.report().unfilled), (0, 0));
+    assert_below!(
+        rms_where(observed.sequence(), solution.sequence(), |frame, point| observed
+            .is_seen(frame, point)),
+        1e-9
+    );
+}

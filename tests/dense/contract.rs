@@ -142,7 +142,7 @@ fn check<T: Scalar>(case: &Degenerate) -> Result<(), TestCaseError> {
 }
 
 proptest! {
-    #![proptest_config(seeded(std::env::var("PROPTEST_CASES").map_or(150, |cases| cases.parse().unwrap())))]
+    #![proptest_config(seeded(150))]
 
     #[test]
     fn degenerate_input_gives_a_sound_result(case in degenerate(), single: bool) {

@@ -115,9 +115,10 @@ impl<T: Scalar> Springs<T> {
         self.pulls = (0..usual.len())
             .map(|point| (stiffness / coupling.stiffness(point)).min(RIGID))
             .collect();
-        let mut allowance = vec![0.0f64; usual.len()];
+        // If most sightings of a point look wild, it is the model that is wrong.
+        let mut allowance = usual.clone();
         for patch in patches.iter() {
-            let [centre, middle] = [patch[0], patch[patch.len() / 4]]
+            let [centre, middle] = [patch[0], patch[(patch.len() / 4).max(1)]]
                 .map(|member| tracks.values.column(member as usize));
             let spacing = squared_distance(centre, middle) / frames as f64;
             let around = median(patch.iter().map(|&member| usual[member as usize])).unwrap_or(0.0);
