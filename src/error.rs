@@ -60,7 +60,7 @@ pub enum Error {
     #[error("nothing is observed: every point of every frame is missing")]
     NothingObserved,
     /// A hold-out has nothing to hide.
-    #[error("nothing can be held out: no point was seen in three frames or more")]
+    #[error("nothing can be held out: no point was observed in three frames or more")]
     NothingToHide,
     /// An edge or a face names a vertex that does not exist.
     #[error("{what} {position} names vertex {vertex}, but there are only {vertices} vertices")]
@@ -100,6 +100,9 @@ pub enum Error {
         /// Why it has no value.
         reason: &'static str,
     },
+    /// An array cannot be borrowed, because the coordinates of a frame are not adjacent in memory.
+    #[error("cannot borrow an array that is not in row-major order; copy it into a Sequence")]
+    NotContiguous,
     /// Another process of a distributed solve failed, and has the error that says why.
     #[error("the process of rank {rank} failed")]
     PeerFailed {

@@ -16,7 +16,7 @@
 //!
 //! # Which solver?
 //!
-//! Start with [`fill`]. It tries the solvers on points hidden from them, uses the best, and says
+//! Start with [`fill`]. It tries the solvers on points hidden from them, blends the best, and says
 //! [how far to trust](Solution::uncertainty) each point. To choose for yourself, use a [`Solver`]:
 //!
 //! | input or need | solver |
@@ -26,7 +26,9 @@
 //! | motion capture: tens of markers, with long gaps | [`MarkerGp`](solvers::MarkerGp) |
 //! | a plain low-rank matrix, or points with no neighbours | [`Copc`](solvers::Copc) |
 //! | the papers' methods | [`Copc`](solvers::Copc), [`Scopc`](solvers::Scopc), [`Gmc`](solvers::Gmc), [`Dcopc`](solvers::Dcopc) |
-//! | frames as they arrive, or more than fit in memory | [`Stream`](solvers::Stream) |
+//! | frames as they arrive | [`Stream`](solvers::Stream) |
+//! | a stored recording that does not fit in memory | [`Windows`](solvers::Windows) |
+//! | a solver of your own | [`Pipeline`](solvers::Pipeline) |
 //! | a comparison on your own data | [`evaluate`](solvers::evaluate) |
 //!
 //! # What every solver promises
@@ -37,21 +39,33 @@
 //! - The same input, seed and number of threads give the same bits.
 //!
 //! Points have 3, 2 or 1 coordinates, in `f32` or `f64`, and point i must be the same point in every
-//! frame. Threads and SIMD need no flags, but build with `--release`.
+//! frame. A slice, a faer matrix or an ndarray array can be [borrowed](SequenceRef).
+//!
+//! Threads and SIMD need no flags. The kernels are compiled in this crate, so your debug builds run
+//! them at full speed with this in `Cargo.toml`:
+//!
+//! ```toml
+//! [profile.dev.package."*"]
+//! opt-level = 3
+//! ```
 //!
 //! # Features
 //!
 //! | feature | adds |
 //! | --- | --- |
 //! | `io` | NPY, NPZ, PC2, C3D, TRC, CSV, and folders of PLY or OBJ frames |
+//! | `ndarray` | conversions to and from its arrays |
 //! | `render` | heat maps, gap charts and plots |
 //! | `mpi` | one sequence on many processes; needs an MPI library |
 //! | `cli` | the `pointfill` program |
 
+mod data;
 mod error;
-mod observations;
+mod geometry;
+mod pipeline;
 mod scalar;
-mod sequence;
+mod shape;
+mod tracks;
 
 pub mod graph;
 pub mod linalg;
@@ -66,10 +80,10 @@ pub mod io;
 #[cfg(feature = "render")]
 pub mod render;
 
+pub use data::{Gap, Observations, Sequence, SequenceRef};
 pub use error::{Error, Result};
-pub use observations::{Gap, Observations};
 pub use scalar::Scalar;
-pub use sequence::{Sequence, Shape};
+pub use shape::Shape;
 pub use solvers::{Run, Solution, Solver};
 
 /// Fills `observed` with no settings: [`Auto`](solvers::Auto) picks the solver and estimates its

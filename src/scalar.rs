@@ -26,7 +26,12 @@ pub trait Scalar:
 
 macro_rules! scalar {
     ($($type:ty),*) => {$(
-        impl sealed::Sealed for $type {}
+        impl sealed::Sealed for $type {
+            #[inline(always)]
+            fn of_byte(value: u8) -> Self {
+                value.into()
+            }
+        }
 
         impl Scalar for $type {
             #[inline(always)]
@@ -44,5 +49,26 @@ macro_rules! scalar {
 scalar!(f32, f64);
 
 mod sealed {
-    pub trait Sealed: bytemuck::Pod {}
+    pub trait Sealed: bytemuck::Pod {
+        /// Unlike a detour through `f64`, it vectorises at full width.
+        fn of_byte(value: u8) -> Self;
+    }
 }
+
+/// Runs generic code as it was compiled in this crate.
+///
+/// Rust compiles generic code in the crate that names the type, under that crate's profile. Public
+/// generic functions therefore put their work in this macro, as a closure whose parameters are
+/// variables in scope. It is looked up in a table of its `f32` and `f64` instances, so that a
+/// dependant neither compiles the kernels again nor runs them unoptimised.
+macro_rules! precompiled {
+    ($T:ident, |$($argument:ident: $type:ty),* $(,)?| -> $output:ty $body:block) => {{
+        fn instance<$T: $crate::Scalar>($($argument: $type),*) -> $output $body
+        type Instance<$T> = fn($($type),*) -> $output;
+        static INSTANCES: [&(dyn std::any::Any + Sync); 2] =
+            [&(instance::<f32> as Instance<f32>), &(instance::<f64> as Instance<f64>)];
+        let found = INSTANCES.iter().find_map(|&it| <dyn std::any::Any>::downcast_ref::<Instance<$T>>(it));
+        found.expect("Scalar is sealed")($($argument),*)
+    }};
+}
+pub(crate) use precompiled;

@@ -7,7 +7,7 @@ use mpi::topology::{Color, SimpleCommunicator};
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Equivalence, Source};
 
 use crate::Scalar;
-use crate::solvers::admm::exchange::Exchange;
+use crate::solvers::papers::admm::exchange::Exchange;
 
 /// Ranks in order, each a neighbour of the next.
 pub(super) struct Chain {

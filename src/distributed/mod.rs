@@ -18,6 +18,8 @@
 //! ```
 
 mod chain;
+mod clusters;
+mod interpolate;
 mod part;
 
 use std::ops::Range;
@@ -28,10 +30,10 @@ pub use part::Part;
 
 use self::chain::Chain;
 use crate::error::check_shape;
+use crate::scalar::precompiled;
 use crate::solvers::Dcopc;
-use crate::solvers::admm::bridge::bridge;
-use crate::solvers::admm::exchange::Exchange;
-use crate::solvers::admm::layout::{Share, part};
+use crate::solvers::papers::admm::exchange::Exchange;
+use crate::solvers::papers::clusters::{Share, part};
 use crate::{Error, Observations, Result, Run, Scalar, Sequence, Shape, Solution, Solver};
 
 /// Frames that a window has on either side of those that it fills, and the fewest that it fills.
@@ -41,7 +43,8 @@ const MARGIN: usize = 30;
 #[derive(Clone, Copy)]
 pub enum Method<'a, T> {
     /// dCoPC, with whole clusters on each rank. The ranks exchange their boundary frames in every
-    /// iteration, and the result is that of one process.
+    /// iteration, and the result is that of one process, except that the input is not split at cuts
+    /// or into objects.
     Clusters(&'a Dcopc),
     /// Any solver, on each rank's frames and 30 more on either side. The ranks solve on their own.
     Windows(&'a dyn Solver<T>),
@@ -123,7 +126,7 @@ impl<T: Scalar> Method<'_, T> {
                 let workers = ranks.min(clusters.count);
                 let mine = (rank < workers).then(|| part(clusters.count, workers, rank))?;
                 let own = clusters.span(&mine);
-                let windows = clusters.windows(mine).filter(|_| model.needs_pilot(run.denoise));
+                let windows = clusters.windows(mine).filter(|_| model.needs_passes(run.denoise));
                 (own.clone(), windows.fold(own, |read, window| hull(read, window.frames)))
             }
             Self::Windows(_) => {
@@ -145,36 +148,43 @@ impl<T: Scalar> Method<'_, T> {
         run: Run<'_, T>,
         chain: &Chain,
     ) -> Result<Solution<T>> {
-        let window = |guess: &Sequence<T>| {
-            check_shape("the warm start", shape, guess.shape())
-                .map(|()| guess.window(share.read.clone()))
-        };
-        let guess = chain.agree(run.warm_start.map(window).transpose())?;
-        let mut run = run;
-        run.warm_start = guess.as_ref();
-        match self {
-            Self::Clusters(Dcopc(model)) => model.solve_share(
-                chain.agree(run.start("dcopc", observed))?,
-                observed,
-                share,
-                chain,
-            ),
-            Self::Windows(solver) => {
-                let max_gap = run.max_gap.take().unwrap_or(usize::MAX);
-                let mut solution = chain.agree(solver.solve_with(observed, run))?;
-                bridge(
-                    &mut solution.sequence,
-                    observed.sequence(),
-                    share.local(&share.own),
-                    false,
-                    chain,
-                );
-                if max_gap < usize::MAX {
-                    solution.reopen(observed.gaps().filter(|gap| gap.frames.len() > max_gap));
+        let method = self;
+        precompiled!(T, |method: Method<'_, T>,
+                         shape: Shape,
+                         observed: &Observations<T>,
+                         share: &Share,
+                         run: Run<'_, T>,
+                         chain: &Chain|
+         -> Result<Solution<T>> {
+            let window = |guess: &Sequence<T>| {
+                check_shape("the warm start", shape, guess.shape())
+                    .map(|()| guess.window(share.read.clone()))
+            };
+            let guess = chain.agree(run.warm_start.map(window).transpose())?;
+            let mut run = run;
+            run.warm_start = guess.as_ref();
+            match method {
+                Method::Clusters(solver) if share.own.len() == share.total => {
+                    solver.solve_with(observed, run)
                 }
-                Ok(solution)
+                Method::Clusters(Dcopc(model)) => {
+                    clusters::solve(model, observed, share, run, chain)
+                }
+                Method::Windows(solver) => {
+                    let max_gap = run.max_gap.take().unwrap_or(usize::MAX);
+                    let mut solution = chain.agree(solver.solve_with(observed, run))?;
+                    interpolate::across_ranks(
+                        &mut solution.sequence,
+                        share.local(&share.own),
+                        chain,
+                    );
+                    if max_gap < usize::MAX {
+                        solution.reopen(observed.gaps().filter(|gap| gap.frames.len() > max_gap));
+                    }
+                    Ok(solution)
+                }
             }
-        }
+        })
     }
 }
 

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::chain::Chain;
-use crate::solvers::admm::exchange::Exchange;
-use crate::solvers::admm::layout::Share;
-use crate::solvers::{PointState, Report, Status};
+use crate::solvers::papers::admm::exchange::Exchange;
+use crate::solvers::papers::clusters::Share;
+use crate::solvers::{Report, Status};
 use crate::{Observations, Scalar, Shape, Solution};
 
 /// One rank's part of a distributed result.
@@ -30,16 +30,11 @@ impl<T: Scalar> Part<T> {
         chain: &Chain,
     ) -> Self {
         let (own, points) = (share.local(&share.own), observed.shape().points);
-        let entries = own.start * points..own.end * points;
+        let seen = &observed.seen()[own.start * points..own.end * points];
         if own.len() < share.read.len() {
-            solution.sequence = solution.sequence.window(own);
-            solution.states = solution.states[entries.clone()].to_vec();
-            solution.uncertainty =
-                solution.uncertainty.map(|radii| radii[entries.clone()].to_vec());
+            solution = solution.window(own);
         }
-        let seen = &observed.seen()[entries];
-        restate(&mut solution, seen, &share.own, chain);
-        solution.recount();
+        solution.restate(share.own.start, &spans(seen, points, &share.own, chain));
         total_up(
             &mut solution.report,
             seen,
@@ -51,14 +46,8 @@ impl<T: Scalar> Part<T> {
     }
 }
 
-/// Tells filled points from extrapolated ones by their sightings on all ranks.
-fn restate<T: Scalar>(
-    solution: &mut Solution<T>,
-    seen: &[bool],
-    own: &Range<usize>,
-    chain: &Chain,
-) {
-    let Shape { points, dims, .. } = solution.sequence.shape();
+/// For each point, the first and the last frame in which any rank observed it.
+fn spans(seen: &[bool], points: usize, own: &Range<usize>, chain: &Chain) -> Vec<[u32; 2]> {
     // The first frame is negated, so that one maximum finds both ends.
     let mut spans = vec![[f64::NEG_INFINITY; 2]; points];
     for (frame, seen) in own.clone().zip(seen.chunks(points)) {
@@ -67,20 +56,7 @@ fn restate<T: Scalar>(
         }
     }
     chain.max_each(spans.as_flattened_mut());
-    let clouds =
-        solution.sequence.values().chunks(points * dims).zip(solution.states.chunks_mut(points));
-    for (frame, (cloud, states)) in own.clone().zip(clouds) {
-        for ((state, position), &[first, last]) in
-            states.iter_mut().zip(cloud.chunks(dims)).zip(&spans)
-        {
-            if !matches!(state, PointState::Observed | PointState::Rejected)
-                && !position[0].is_nan()
-            {
-                let inside = (-first..=last).contains(&(frame as f64));
-                *state = if inside { PointState::Filled } else { PointState::Extrapolated };
-            }
-        }
-    }
+    spans.into_iter().map(|[first, last]| [-first as u32, last as u32]).collect()
 }
 
 fn total_up(report: &mut Report, seen: &[bool], whole: Shape, own: &Range<usize>, chain: &Chain) {

@@ -112,18 +112,50 @@ impl Graph {
 
     /// The graph among the distinct vertices `picks`, numbered by their place in that list.
     pub(crate) fn select(&self, picks: &[u32]) -> Self {
-        let mut places = vec![None; self.vertex_count()];
-        (0..).zip(picks).for_each(|(place, &pick)| places[pick as usize] = Some(place));
-        let upper = self.adjacency.iter().filter(|(_, (a, b))| a < b);
-        let edges: Vec<_> =
-            upper.filter_map(|(&weight, (a, b))| Some((places[a]?, places[b]?, weight))).collect();
-        Self::assemble(picks.len(), &edges)
+        self.contract(picks.len(), picks.iter().copied().zip(0..))
     }
 
-    /// The graph in which each vertex hands its edges to the vertex `leaders` names for it.
-    pub(crate) fn merge(&self, leaders: &[u32]) -> Self {
-        let edges = self.adjacency.iter().map(|(&weight, (a, b))| (leaders[a], leaders[b], weight));
-        Self::assemble(self.vertex_count(), &edges.collect::<Vec<_>>())
+    /// The graph of `vertices` new vertices, each of which takes the edges of the old ones that
+    /// `(old, new)` pairs give to it.
+    pub(crate) fn contract(
+        &self,
+        vertices: usize,
+        pairs: impl Iterator<Item = (u32, u32)>,
+    ) -> Self {
+        let mut places = vec![None; self.vertex_count()];
+        pairs.for_each(|(old, new)| places[old as usize] = Some(new));
+        if vertices == places.len() && (0..).zip(&places).all(|(old, &new)| new == Some(old)) {
+            return self.clone();
+        }
+        let kept = places
+            .iter()
+            .zip(self.adjacency.outer_iterator())
+            .filter_map(|(&a, row)| Some((a?, row)));
+        let mut edges = Vec::new();
+        for (a, row) in kept {
+            edges.extend(
+                row.iter()
+                    .filter_map(|(b, &weight)| Some((a, places[b].filter(|&b| a < b)?, weight))),
+            );
+        }
+        Self::assemble(vertices, &edges)
+    }
+
+    /// Every vertex that a path joins to a source, but for the sources themselves, nearest first.
+    /// Each comes with the neighbour by which it is reached, and its distance in edges.
+    pub(crate) fn breadth_first(&self, mut is_source: Vec<bool>) -> Vec<[usize; 3]> {
+        let sources = (0..is_source.len()).filter(|&vertex| is_source[vertex]);
+        let mut reached = Vec::from_iter(sources.map(|vertex| [vertex, vertex, 0]));
+        let (count, mut visited) = (reached.len(), 0);
+        while let Some(&[vertex, _, depth]) = reached.get(visited) {
+            let fresh = self
+                .neighbours(vertex)
+                .iter()
+                .filter(|&&next| !std::mem::replace(&mut is_source[next], true));
+            reached.extend(fresh.map(|&next| [next, vertex, depth + 1]));
+            visited += 1;
+        }
+        reached.split_off(count)
     }
 
     /// Builds the matrix from edges whose ends and weights are known to be valid.

@@ -4,9 +4,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-use super::kd_tree::KdTree;
-use super::{Features, Graph};
+use super::adjacency::Graph;
 use crate::error::{check_count, check_positive};
+use crate::geometry::{Features, KdTree};
 use crate::{Error, Result};
 
 /// Which pairs to join.

@@ -2,7 +2,7 @@
 
 use sprs::CsMat;
 
-use super::Graph;
+use super::adjacency::Graph;
 
 /// A kind of Laplacian, for the weights A and the diagonal matrix D of their row sums. The row of
 /// an isolated vertex is zero in both.

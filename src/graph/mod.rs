@@ -15,13 +15,11 @@
 
 mod adjacency;
 mod connect;
-mod features;
-pub(crate) mod hierarchy;
-pub(crate) mod kd_tree;
 mod laplacian;
-mod principal;
 
 pub use adjacency::Graph;
 pub use connect::{Neighbourhood, Weighting};
-pub use features::Features;
+
 pub use laplacian::Laplacian;
+
+pub use crate::geometry::Features;

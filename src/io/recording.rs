@@ -10,7 +10,8 @@ use super::error::{fault, in_file};
 use super::mesh::Folder;
 use super::table::{Table, csv, trc};
 use super::zeros::{Survey, Verdict, has_zeros};
-use super::{Description, Format, Result, Writer, ZeroCount, Zeros};
+use super::{Description, Format, Result, ZeroCount, Zeros};
+use crate::scalar::precompiled;
 use crate::{Scalar, Sequence, Shape};
 
 /// How to interpret an input.
@@ -121,27 +122,20 @@ impl Recording {
     /// # Errors
     /// As [`read`](Self::read), and if `frames` is empty or reaches past the end.
     pub fn read_frames<T: Scalar>(&self, frames: Range<usize>) -> Result<Sequence<T>> {
-        in_file(&self.path, || {
-            let count = self.description.shape.frames;
-            if frames.is_empty() || frames.end > count {
-                return Err(fault!(Mismatch, "{frames:?} is not a run of its {count} frames"));
-            }
-            let mut window = self.read_masked(frames)?;
-            if self.options.zeros != Zeros::Real && has_zeros(&window) {
-                self.verdict(&window)?.apply(&mut window);
-            }
-            Ok(window)
+        let recording = self;
+        precompiled!(T, |recording: &Recording, frames: Range<usize>| -> Result<Sequence<T>> {
+            in_file(&recording.path, || {
+                let count = recording.description.shape.frames;
+                if frames.is_empty() || frames.end > count {
+                    return Err(fault!(Mismatch, "{frames:?} is not a run of its {count} frames"));
+                }
+                let mut window = recording.read_masked(frames)?;
+                if recording.options.zeros != Zeros::Real && has_zeros(&window) {
+                    recording.verdict(&window)?.apply(&mut window);
+                }
+                Ok(window)
+            })
         })
-    }
-
-    /// Writes `sequence` as a copy of this recording: see [`Writer::like`].
-    ///
-    /// # Errors
-    /// As [`Writer::like`] and [`Writer::write`].
-    pub fn write<T: Scalar>(&self, path: impl AsRef<Path>, sequence: &Sequence<T>) -> Result<()> {
-        let mut writer = Writer::like(path, self)?;
-        writer.write(sequence)?;
-        writer.commit()
     }
 
     fn read_masked<T: Scalar>(&self, frames: Range<usize>) -> Result<Sequence<T>> {

@@ -11,6 +11,7 @@ use super::number::Number;
 use super::recording::Source;
 use super::table::{csv, trc};
 use super::{Description, Format, Recording, Result, Staged, c3d, check_outputs, limits};
+use crate::scalar::precompiled;
 use crate::{Scalar, Sequence, Shape};
 
 /// Takes the frames of a sequence in order, and makes the output appear when all have come.
@@ -54,6 +55,18 @@ enum Sink<'a> {
     Frames(FrameWriter<'a>),
     /// For the formats that are encoded whole.
     Memory(Vec<f64>),
+}
+
+impl Recording {
+    /// Writes `sequence` as a copy of this recording: see [`Writer::like`].
+    ///
+    /// # Errors
+    /// As [`Writer::like`] and [`Writer::write`].
+    pub fn write<T: Scalar>(&self, path: impl AsRef<Path>, sequence: &Sequence<T>) -> Result<()> {
+        let mut writer = Writer::like(path, self)?;
+        writer.write(sequence)?;
+        writer.commit()
+    }
 }
 
 impl<'a> Writer<'a> {
@@ -133,23 +146,28 @@ impl<'a> Writer<'a> {
     /// If the frames do not fit the description, a value does not fit the format, or the disk is
     /// full.
     pub fn write<T: Scalar>(&mut self, frames: &Sequence<T>) -> Result<()> {
-        in_file(&self.path, || {
-            let first = self.frames_written;
-            let skipped = values_before(first, frames.shape(), self.description.shape)?;
-            if !matches!(self.sink, Sink::Block(_))
-                && let Some((frame, point)) = frames.find(T::is_infinite)
-            {
-                return Err(crate::Error::Infinite { frame: first + frame, point }.into());
-            }
-            match &mut self.sink {
-                Sink::Block(layout) => {
-                    layout.write(&mut self.staged.open()?, skipped, frames.values())?
+        let writer = self;
+        precompiled!(T, |writer: &mut Writer<'_>, frames: &Sequence<T>| -> Result<()> {
+            in_file(&writer.path, || {
+                let first = writer.frames_written;
+                let skipped = values_before(first, frames.shape(), writer.description.shape)?;
+                if !matches!(writer.sink, Sink::Block(_))
+                    && let Some((frame, point)) = frames.as_ref().find(T::is_infinite, |_, _| true)
+                {
+                    return Err(crate::Error::Infinite { frame: first + frame, point }.into());
                 }
-                Sink::Frames(writer) => writer.write(first, frames)?,
-                Sink::Memory(values) => values.extend(frames.values().iter().map(|x| x.as_f64())),
-            }
-            self.frames_written += frames.shape().frames;
-            Ok(())
+                match &mut writer.sink {
+                    Sink::Block(layout) => {
+                        layout.write(&mut writer.staged.open()?, skipped, frames.values())?
+                    }
+                    Sink::Frames(writer) => writer.write(first, frames)?,
+                    Sink::Memory(values) => {
+                        values.extend(frames.values().iter().map(|x| x.as_f64()))
+                    }
+                }
+                writer.frames_written += frames.shape().frames;
+                Ok(())
+            })
         })
     }
 
@@ -214,19 +232,21 @@ impl<'a> Writer<'a> {
 /// # Errors
 /// If the frames do not fit the file, or it cannot be written.
 pub fn write_part<T: Scalar>(shared: &Path, first: usize, frames: &Sequence<T>) -> Result<()> {
-    in_file(shared, || {
-        let layout = match Format::of(shared) {
-            Some(Format::Npy) => npy::open(shared)?.layout,
-            Some(Format::Pc2) => pc2::open(shared)?.0.layout,
-            _ => return Err(not_shareable()),
-        };
-        if layout.fortran {
-            return Err(not_shareable());
-        }
-        let skipped = values_before(first, frames.shape(), layout.shape()?)?;
-        let mut file = File::options().write(true).open(shared)?;
-        layout.write(&mut file, skipped, frames.values())?;
-        Ok(file.sync_data()?)
+    precompiled!(T, |shared: &Path, first: usize, frames: &Sequence<T>| -> Result<()> {
+        in_file(shared, || {
+            let layout = match Format::of(shared) {
+                Some(Format::Npy) => npy::open(shared)?.layout,
+                Some(Format::Pc2) => pc2::open(shared)?.0.layout,
+                _ => return Err(not_shareable()),
+            };
+            if layout.fortran {
+                return Err(not_shareable());
+            }
+            let skipped = values_before(first, frames.shape(), layout.shape()?)?;
+            let mut file = File::options().write(true).open(shared)?;
+            layout.write(&mut file, skipped, frames.values())?;
+            Ok(file.sync_data()?)
+        })
     })
 }
 

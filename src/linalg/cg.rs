@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::simd::{LANES, sum_pairs, vectorised};
 use crate::error::{check_positive, check_size};
+use crate::scalar::precompiled;
 use crate::{Error, Result, Scalar};
 
 /// Values handled at a time: few enough that a pass reads each from memory once.
@@ -77,27 +78,53 @@ impl<T: Scalar> ConjugateGradient<T> {
         rhs: &[T],
         x: &mut [T],
     ) -> Result<Convergence> {
-        check_positive("the tolerance", self.tolerance)?;
-        check_size("length of the diagonal", x.len(), diagonal.len())?;
-        check_size("length of the right-hand side", x.len(), rhs.len())?;
-        let invert =
-            |entry: &T| check_positive("a diagonal entry", entry.as_f64()).map(|_| entry.recip());
-        let inverse = diagonal.iter().map(invert).collect::<Result<Vec<T>>>()?;
-        let mut residual = vec![T::zero(); x.len()];
-        multiply(x, &mut residual);
-        residual.iter_mut().zip(rhs).for_each(|(residual, &rhs)| *residual = rhs - *residual);
-        // Solving for a correction of moderate size keeps the inner products in range.
-        let weighted = residual.iter().zip(&inverse).map(|(&r, &inverse)| r.abs() * inverse.sqrt());
-        let unit = weighted.fold(T::min_positive_value(), T::max);
-        residual.iter_mut().for_each(|residual| *residual /= unit);
-        let mut correction = vec![T::zero(); x.len()];
-        let mut apply = |v: &[T], out: &mut [T]| {
-            multiply(v, out);
-            (v.chunks(CHUNK).zip(out.chunks(CHUNK))).map(|(v, out)| dot(v, out)).sum()
-        };
-        let outcome = self.descend(&mut apply, &inverse, &mut residual, &mut correction, true)?;
-        x.iter_mut().zip(correction).for_each(|(x, correction)| *x += unit * correction);
-        Ok(outcome)
+        self.solve_erased(&mut multiply, diagonal, rhs, x)
+    }
+
+    fn solve_erased(
+        &mut self,
+        multiply: &mut dyn FnMut(&[T], &mut [T]),
+        diagonal: &[T],
+        rhs: &[T],
+        x: &mut [T],
+    ) -> Result<Convergence> {
+        let conjugate_gradient = self;
+        precompiled!(T, |conjugate_gradient: &mut ConjugateGradient<T>,
+                         multiply: &mut dyn FnMut(&[T], &mut [T]),
+                         diagonal: &[T],
+                         rhs: &[T],
+                         x: &mut [T]|
+         -> Result<Convergence> {
+            check_positive("the tolerance", conjugate_gradient.tolerance)?;
+            check_size("length of the diagonal", x.len(), diagonal.len())?;
+            check_size("length of the right-hand side", x.len(), rhs.len())?;
+            let invert = |entry: &T| {
+                check_positive("a diagonal entry", entry.as_f64()).map(|_| entry.recip())
+            };
+            let inverse = diagonal.iter().map(invert).collect::<Result<Vec<T>>>()?;
+            let mut residual = vec![T::zero(); x.len()];
+            multiply(x, &mut residual);
+            residual.iter_mut().zip(rhs).for_each(|(residual, &rhs)| *residual = rhs - *residual);
+            // Solving for a correction of moderate size keeps the inner products in range.
+            let weighted =
+                residual.iter().zip(&inverse).map(|(&r, &inverse)| r.abs() * inverse.sqrt());
+            let unit = weighted.fold(T::min_positive_value(), T::max);
+            residual.iter_mut().for_each(|residual| *residual /= unit);
+            let mut correction = vec![T::zero(); x.len()];
+            let mut apply = |v: &[T], out: &mut [T]| {
+                multiply(v, out);
+                (v.chunks(CHUNK).zip(out.chunks(CHUNK))).map(|(v, out)| dot(v, out)).sum()
+            };
+            let outcome = conjugate_gradient.descend(
+                &mut apply,
+                &inverse,
+                &mut residual,
+                &mut correction,
+                true,
+            )?;
+            x.iter_mut().zip(correction).for_each(|(x, correction)| *x += unit * correction);
+            Ok(outcome)
+        })
     }
 
     /// Adds A⁻¹·`residual` to `x`. `apply(v, out)` writes A·v and returns vᵀA·v. The result has

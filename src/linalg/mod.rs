@@ -8,9 +8,12 @@
 //!
 //! Dense matrices are those of [`faer`], and sparse ones those of [`sprs`].
 
+pub(crate) mod approximate;
+pub(crate) mod ar1;
 pub(crate) mod dense;
 pub(crate) mod panel;
 pub(crate) mod simd;
+pub(crate) mod simplex;
 pub(crate) mod small;
 pub(crate) mod statistics;
 

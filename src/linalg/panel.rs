@@ -3,7 +3,7 @@
 use faer::{MatMut, MatRef};
 use rayon::prelude::*;
 
-use super::simd::LANES;
+use super::simd::{LANES, vectorised};
 use crate::Scalar;
 
 const CACHE_LINE: usize = 64;
@@ -86,6 +86,37 @@ impl<T: Scalar> Panel<T> {
     pub fn as_mut(&mut self) -> MatMut<'_, T> {
         let (rows, columns, stride) = (self.rows, self.columns, self.stride());
         MatMut::from_column_major_slice_mut(self.values_mut(), stride, columns).subrows_mut(0, rows)
+    }
+
+    /// The mean of each padded row, less that of `factor` times another.
+    pub fn row_means(&self, less: Option<(&Self, T)>) -> Vec<T> {
+        let (other, factor) = less.unwrap_or((self, T::zero()));
+        let stride = self.stride();
+        let size = (1usize << 15)
+            .next_multiple_of(stride)
+            .max(stride * self.columns().div_ceil(4).min(64));
+        let chunks = self.values().par_chunks(size).zip(other.values().par_chunks(size));
+        let partial_sums = chunks.map(|(values, others)| {
+            let mut sums = vec![T::zero(); stride];
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (values, others) in values.chunks(stride).zip(others.chunks(stride)) {
+                        for (sum, (&value, &other)) in
+                            sums.iter_mut().zip(values.iter().zip(others))
+                        {
+                            *sum += value - factor * other;
+                        }
+                    }
+                },
+            );
+            sums
+        });
+        let mut totals = vec![0.0; stride];
+        for sums in partial_sums.collect::<Vec<_>>() {
+            totals.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum.as_f64());
+        }
+        totals.iter().map(|total| T::of(total / self.columns() as f64)).collect()
     }
 
     /// The columns listed in `picks`, in that order.

@@ -7,7 +7,7 @@ use sprs::CsMat;
 
 use super::simd::{LANES, combine, sum_lanes, vectorised};
 use crate::Scalar;
-use crate::sequence::with_dims;
+use crate::shape::with_dims;
 
 /// Values that one task handles.
 const CHUNK: usize = 1 << 13;

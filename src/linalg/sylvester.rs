@@ -7,6 +7,7 @@ use super::panel::Panel;
 use super::roughness::Roughness;
 use super::{ConjugateGradient, Convergence};
 use crate::error::{check, check_count, check_non_negative, check_size};
+use crate::scalar::precompiled;
 use crate::{Result, Scalar};
 
 /// The operator Y ↦ W∘Y + γc·Y·LcᵀLc + γr·LrᵀLr·Y, applied without forming its Kronecker matrix.
@@ -36,11 +37,13 @@ impl<T: Scalar> Sylvester<T> {
     /// # Errors
     /// If the matrix is empty, or a weight is negative or not finite.
     pub fn new(weights: MatRef<'_, T>) -> Result<Self> {
-        check_count("the number of weights", weights.nrows().min(weights.ncols()))?;
-        for weight in weights.col_iter().flat_map(|column| column.iter()) {
-            check_non_negative("an entry's weight", weight.as_f64())?;
-        }
-        Ok(Self { weights: padded(weights), roughness: Roughness::default() })
+        precompiled!(T, |weights: MatRef<'_, T>| -> Result<Sylvester<T>> {
+            check_count("the number of weights", weights.nrows().min(weights.ncols()))?;
+            for weight in weights.col_iter().flat_map(|column| column.iter()) {
+                check_non_negative("an entry's weight", weight.as_f64())?;
+            }
+            Ok(Sylvester { weights: padded(weights), roughness: Roughness::default() })
+        })
     }
 
     /// Sets the term γc·Y·LcᵀLc, where Lc has a vertex for each column.
@@ -72,10 +75,13 @@ impl<T: Scalar> Sylvester<T> {
     /// # Errors
     /// If `y` has another size than the weights.
     pub fn apply(&self, y: MatRef<'_, T>) -> Result<Mat<T>> {
-        let y = self.checked(y)?;
-        let (mut between, mut image) = (y.clone(), y.clone());
-        self.multiply(y.values(), between.values_mut(), image.values_mut());
-        Ok(image.as_ref().to_owned())
+        let sylvester = self;
+        precompiled!(T, |sylvester: &Sylvester<T>, y: MatRef<'_, T>| -> Result<Mat<T>> {
+            let y = sylvester.checked(y)?;
+            let (mut between, mut image) = (y.clone(), y.clone());
+            sylvester.multiply(y.values(), between.values_mut(), image.values_mut());
+            Ok(image.as_ref().to_owned())
+        })
     }
 
     /// Improves the guess `y` until its image is `rhs`.
@@ -86,22 +92,35 @@ impl<T: Scalar> Sylvester<T> {
     pub fn solve(
         &self,
         rhs: MatRef<'_, T>,
-        mut y: MatMut<'_, T>,
+        y: MatMut<'_, T>,
         solver: &mut ConjugateGradient<T>,
     ) -> Result<Convergence> {
-        let (rhs, mut guess) = (self.checked(rhs)?, self.checked(y.as_ref())?);
-        let (mut between, mut diagonal) = (rhs.clone(), rhs.clone());
-        for column in 0..diagonal.columns() {
-            let entries = diagonal.column_mut(column);
-            self.roughness.invert_diagonal(column, self.weights.column(column), entries);
-            entries.iter_mut().for_each(|entry| *entry = entry.recip());
-            entries[rhs.rows()..].fill(T::one());
-        }
-        let multiply = |y: &[T], out: &mut [T]| self.multiply(y, between.values_mut(), out);
-        let outcome =
-            solver.solve(multiply, diagonal.values(), rhs.values(), guess.values_mut())?;
-        y.copy_from(guess.as_ref());
-        Ok(outcome)
+        let sylvester = self;
+        precompiled!(T, |sylvester: &Sylvester<T>,
+                         rhs: MatRef<'_, T>,
+                         y: MatMut<'_, T>,
+                         solver: &mut ConjugateGradient<T>|
+         -> Result<Convergence> {
+            let mut y = y;
+            let (rhs, mut guess) = (sylvester.checked(rhs)?, sylvester.checked(y.as_ref())?);
+            let (mut between, mut diagonal) = (rhs.clone(), rhs.clone());
+            for column in 0..diagonal.columns() {
+                let entries = diagonal.column_mut(column);
+                sylvester.roughness.invert_diagonal(
+                    column,
+                    sylvester.weights.column(column),
+                    entries,
+                );
+                entries.iter_mut().for_each(|entry| *entry = entry.recip());
+                entries[rhs.rows()..].fill(T::one());
+            }
+            let multiply =
+                |y: &[T], out: &mut [T]| sylvester.multiply(y, between.values_mut(), out);
+            let outcome =
+                solver.solve(multiply, diagonal.values(), rhs.values(), guess.values_mut())?;
+            y.copy_from(guess.as_ref());
+            Ok(outcome)
+        })
     }
 
     fn multiply(&self, y: &[T], between: &mut [T], out: &mut [T]) {

@@ -4,9 +4,11 @@ use std::fmt;
 
 use rayon::prelude::*;
 
-use super::{RESULT, TRUTH, ratio, squared_distance};
+use super::{RESULT, TRUTH, ratio};
 use crate::error::check_shape;
-use crate::sequence::with_dims;
+use crate::linalg::statistics::squared_distance;
+use crate::scalar::precompiled;
+use crate::shape::with_dims;
 use crate::{Error, Observations, Result, Scalar, Sequence, Shape};
 
 /// Runs of frames that are summed apart. A fixed number, so that threads do not change the sums.
@@ -50,7 +52,9 @@ impl Comparison {
     /// # Errors
     /// If the shapes differ, a coordinate is infinite, or no point is in both.
     pub fn new<T: Scalar>(truth: &Sequence<T>, result: &Sequence<T>) -> Result<Self> {
-        Self::skipping(truth, result, None)
+        precompiled!(T, |truth: &Sequence<T>, result: &Sequence<T>| -> Result<Comparison> {
+            Comparison::skipping(truth, result, None)
+        })
     }
 
     /// Compares only the points that `observed` lacks: those that a solver had to fill.
@@ -62,18 +66,25 @@ impl Comparison {
         result: &Sequence<T>,
         observed: &Observations<T>,
     ) -> Result<Self> {
-        check_shape("the input", truth.shape(), observed.shape())?;
-        Self::skipping(truth, result, Some(observed.seen()))
+        precompiled!(T, |truth: &Sequence<T>,
+                         result: &Sequence<T>,
+                         observed: &Observations<T>|
+         -> Result<Comparison> {
+            check_shape("the input", truth.shape(), observed.shape())?;
+            Comparison::skipping(truth, result, Some(observed.seen()))
+        })
     }
 
     pub(super) fn of_complete<T: Scalar>(
         truth: &Sequence<T>,
         result: &Sequence<T>,
     ) -> Result<Self> {
-        check_shape(RESULT, truth.shape(), result.shape())?;
-        truth.check_complete(TRUTH)?;
-        result.check_complete(RESULT)?;
-        Self::new(truth, result)
+        precompiled!(T, |truth: &Sequence<T>, result: &Sequence<T>| -> Result<Comparison> {
+            check_shape(RESULT, truth.shape(), result.shape())?;
+            truth.check_complete(TRUTH)?;
+            result.check_complete(RESULT)?;
+            Comparison::new(truth, result)
+        })
     }
 
     fn skipping<T: Scalar>(
@@ -82,7 +93,8 @@ impl Comparison {
         skipped: Option<&[bool]>,
     ) -> Result<Self> {
         check_shape(RESULT, truth.shape(), result.shape())?;
-        if let Some((frame, point)) = truth.find(T::is_infinite).or(result.find(T::is_infinite)) {
+        let infinite = |sequence: &Sequence<T>| sequence.as_ref().find(T::is_infinite, |_, _| true);
+        if let Some((frame, point)) = infinite(truth).or(infinite(result)) {
             return Err(Error::Infinite { frame, point });
         }
         let Shape { frames, points, dims } = truth.shape();

@@ -32,6 +32,8 @@ pub use comparison::Comparison;
 pub use visual::{nmsve, visual_errors};
 
 use crate::error::{check_shape, check_size};
+use crate::linalg::statistics::squared_distance;
+use crate::scalar::precompiled;
 use crate::{Error, Result, Scalar, Sequence};
 
 const TRUTH: &str = "the truth";
@@ -59,10 +61,13 @@ pub fn nmse<T: Scalar>(truth: &Sequence<T>, result: &Sequence<T>) -> Result<f64>
 /// # Errors
 /// If the shapes differ.
 pub fn distances<T: Scalar>(truth: &Sequence<T>, result: &Sequence<T>) -> Result<Vec<T>> {
-    check_shape(RESULT, truth.shape(), result.shape())?;
-    let dims = truth.shape().dims;
-    let pairs = truth.values().par_chunks_exact(dims).zip(result.values().par_chunks_exact(dims));
-    Ok(pairs.map(|(a, b)| T::of(squared_distance(a, b).sqrt())).collect())
+    precompiled!(T, |truth: &Sequence<T>, result: &Sequence<T>| -> Result<Vec<T>> {
+        check_shape(RESULT, truth.shape(), result.shape())?;
+        let dims = truth.shape().dims;
+        let pairs =
+            truth.values().par_chunks_exact(dims).zip(result.values().par_chunks_exact(dims));
+        Ok(pairs.map(|(a, b)| T::of(squared_distance(a, b).sqrt())).collect())
+    })
 }
 
 /// The error of an estimated Laplacian, ‖L̃ − L‖² / ‖L‖².
@@ -79,11 +84,6 @@ pub fn laplacian_nmse(truth: &CsMat<f64>, estimate: &CsMat<f64>) -> Result<f64> 
         "the Laplacian's NMSE",
         "the true one is zero",
     )
-}
-
-#[inline(always)]
-fn squared_distance<T: Scalar>(a: &[T], b: &[T]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| (a.as_f64() - b.as_f64()).powi(2)).sum()
 }
 
 /// `error / size`, or why `metric` has no value.

@@ -6,7 +6,8 @@ use super::comparison::NO_EXTENT;
 use super::{Comparison, ratio};
 use crate::error::check_size;
 use crate::graph::{Graph, Laplacian};
-use crate::sequence::with_dims;
+use crate::scalar::precompiled;
+use crate::shape::with_dims;
 use crate::{Result, Scalar, Sequence, Shape};
 
 /// The normalised mean square visual error, (‖X − M‖² + ‖L(X − M)‖²) / (2‖M − E(M)‖²), where L is
@@ -19,8 +20,10 @@ use crate::{Result, Scalar, Sequence, Shape};
 /// # Errors
 /// As [`kg_error`](super::kg_error), and if `graph` does not have one vertex for each point.
 pub fn nmsve<T: Scalar>(truth: &Sequence<T>, result: &Sequence<T>, graph: &Graph) -> Result<f64> {
-    let errors = visual_errors(truth, result, graph)?;
-    Ok(errors.iter().map(|error| error.as_f64()).sum::<f64>() / errors.len() as f64)
+    precompiled!(T, |truth: &Sequence<T>, result: &Sequence<T>, graph: &Graph| -> Result<f64> {
+        let errors = visual_errors(truth, result, graph)?;
+        Ok(errors.iter().map(|error| error.as_f64()).sum::<f64>() / errors.len() as f64)
+    })
 }
 
 /// A `(frames, points)` array of each point's visual error. Its mean is the [`nmsve`].
@@ -32,13 +35,14 @@ pub fn visual_errors<T: Scalar>(
     result: &Sequence<T>,
     graph: &Graph,
 ) -> Result<Vec<T>> {
-    let Shape { frames, points, dims } = truth.shape();
-    check_size("vertices of the graph", points, graph.vertex_count())?;
-    let spread = Comparison::of_complete(truth, result)?.spread();
-    let weight = ratio((frames * points) as f64, 2.0 * spread, "the NMSVE", NO_EXTENT)?;
-    let laplacian = graph.laplacian(Laplacian::RandomWalk);
-    let mut errors = vec![T::zero(); frames * points];
-    errors.par_chunks_mut(points).enumerate().for_each(|(frame, errors)| {
+    precompiled!(T, |truth: &Sequence<T>, result: &Sequence<T>, graph: &Graph| -> Result<Vec<T>> {
+        let Shape { frames, points, dims } = truth.shape();
+        check_size("vertices of the graph", points, graph.vertex_count())?;
+        let spread = Comparison::of_complete(truth, result)?.spread();
+        let weight = ratio((frames * points) as f64, 2.0 * spread, "the NMSVE", NO_EXTENT)?;
+        let laplacian = graph.laplacian(Laplacian::RandomWalk);
+        let mut errors = vec![T::zero(); frames * points];
+        errors.par_chunks_mut(points).enumerate().for_each(|(frame, errors)| {
         let pairs = result.frame(frame).iter().zip(truth.frame(frame));
         let offsets: Vec<f64> = pairs.map(|(x, m)| x.as_f64() - m.as_f64()).collect();
         with_dims!(dims, D => {
@@ -51,5 +55,6 @@ pub fn visual_errors<T: Scalar>(
             }
         });
     });
-    Ok(errors)
+        Ok(errors)
+    })
 }

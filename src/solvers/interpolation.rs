@@ -1,11 +1,14 @@
 //! Interpolation of each trajectory on its own.
 
-use super::tracks::{Tracks, Units, sighted_points, to_sequence};
-use super::{Run, Solution, Solver, Status};
-use crate::sequence::with_dims;
-use crate::{Observations, Result, Scalar};
+use rayon::prelude::*;
 
-/// Straight lines in time between a point's sightings. The first and last are held to the ends.
+use super::estimator::{Estimate, Estimator, Method, Problem};
+use super::report::Status;
+use crate::tracks::Tracks;
+use crate::tracks::splines::fill_spline;
+use crate::{Result, Scalar};
+
+/// Straight lines in time between a point's observations. The first and last are held to the ends.
 ///
 /// ```
 /// use pointfill::{Observations, Solver, solvers::Linear};
@@ -17,114 +20,28 @@ use crate::{Observations, Result, Scalar};
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Linear;
 
-/// The natural cubic spline in time through a point's sightings. The first and last are held to
+/// The natural cubic spline in time through a point's observations. The first and last are held to
 /// the ends.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Spline;
 
-impl<T: Scalar> Solver<T> for Linear {
-    fn name(&self) -> &'static str {
-        "linear"
+impl<T: Scalar> Estimator<T> for Linear {
+    fn method(&self) -> Method<'_> {
+        Method { name: "linear", literal: true, ..Method::default() }
     }
 
-    fn solve_with(&self, observed: &Observations<T>, run: Run<'_, T>) -> Result<Solution<T>> {
-        solve(Solver::<T>::name(self), fill_linear, observed, run)
-    }
-}
-
-impl<T: Scalar> Solver<T> for Spline {
-    fn name(&self) -> &'static str {
-        "spline"
-    }
-
-    fn solve_with(&self, observed: &Observations<T>, run: Run<'_, T>) -> Result<Solution<T>> {
-        solve(Solver::<T>::name(self), fill_spline, observed, run)
+    fn estimate(&self, tracks: Tracks<T>, _: &Problem<'_, T>) -> Result<Estimate<T>> {
+        Ok(Estimate::new(tracks, Status::Converged))
     }
 }
 
-fn solve<T: Scalar>(
-    method: &'static str,
-    fill: fn(&mut [T], &[bool]),
-    observed: &Observations<T>,
-    run: Run<'_, T>,
-) -> Result<Solution<T>> {
-    let monitor = run.denoise(false).start(method, observed)?;
-    let (shape, points, units) = (observed.shape(), sighted_points(observed), Units::of(observed));
-    let mut tracks = Tracks::gather(observed.sequence(), 0..shape.frames, &points, units);
-    tracks.edit_each(fill);
-    monitor.finish(to_sequence(&tracks.values, &points, units, shape)?, Status::Converged)
-}
-
-/// Fills the unseen frames of one trajectory linearly. One that was never seen is left alone.
-pub(crate) fn fill_linear<T: Scalar>(track: &mut [T], seen: &[bool]) {
-    with_dims!(track.len() / seen.len(), D => {
-        let track = track.as_chunks_mut::<D>().0;
-        let knots = hold_ends(track, seen);
-        for pair in knots.windows(2) {
-            let (from, to, step) = (track[pair[0]], track[pair[1]], T::of((pair[1] - pair[0]) as f64).recip());
-            for (i, position) in track[pair[0]..pair[1]].iter_mut().enumerate().skip(1) {
-                let share = T::of(i as f64) * step;
-                *position = std::array::from_fn(|axis| from[axis] + share * (to[axis] - from[axis]));
-            }
-        }
-    })
-}
-
-/// Fills the unseen frames of one trajectory with a natural cubic spline. One that was never seen
-/// is left alone.
-pub(crate) fn fill_spline<T: Scalar>(track: &mut [T], seen: &[bool]) {
-    with_dims!(track.len() / seen.len(), D => {
-        let track = track.as_chunks_mut::<D>().0;
-        let knots = hold_ends(track, seen);
-        let curvatures = curvatures(track, &knots);
-        for (pair, bend) in knots.windows(2).zip(curvatures.windows(2)) {
-            let (from, to) = (track[pair[0]].map(T::as_f64), track[pair[1]].map(T::as_f64));
-            let width = (pair[1] - pair[0]) as f64;
-            for (i, position) in track[pair[0]..pair[1]].iter_mut().enumerate().skip(1) {
-                let b = i as f64 / width;
-                let a = 1.0 - b;
-                *position = std::array::from_fn(|axis| {
-                    let sag = (1.0 + a) * bend[0][axis] + (1.0 + b) * bend[1][axis];
-                    T::of(a * from[axis] + b * to[axis] - a * b * width * width / 6.0 * sag)
-                });
-            }
-        }
-    })
-}
-
-/// Copies the first and last sighting out to the ends, and returns the frames that were seen.
-fn hold_ends<P: Copy>(track: &mut [P], seen: &[bool]) -> Vec<usize> {
-    let (mut knots, mut count) = (vec![0; seen.len()], 0);
-    for (frame, &seen) in seen.iter().enumerate() {
-        knots[count] = frame;
-        count += usize::from(seen);
+impl<T: Scalar> Estimator<T> for Spline {
+    fn method(&self) -> Method<'_> {
+        Method { name: "spline", literal: true, ..Method::default() }
     }
-    knots.truncate(count);
-    if let (Some(&first), Some(&last)) = (knots.first(), knots.last()) {
-        let (head, tail) = (track[first], track[last]);
-        track[..first].fill(head);
-        track[last..].fill(tail);
-    }
-    knots
-}
 
-/// The spline's second derivative at each knot, by tridiagonal elimination.
-fn curvatures<T: Scalar, const D: usize>(track: &[[T; D]], knots: &[usize]) -> Vec<[f64; D]> {
-    let (mut curvatures, mut upper) = (vec![[0.0; D]; knots.len()], vec![0.0; knots.len()]);
-    let inner = 1..knots.len().saturating_sub(1);
-    for k in inner.clone() {
-        let (before, after) = ((knots[k] - knots[k - 1]) as f64, (knots[k + 1] - knots[k]) as f64);
-        let [previous, here, next] = [k - 1, k, k + 1].map(|k| track[knots[k]].map(T::as_f64));
-        let pivot = 2.0 * (before + after) - before * upper[k - 1];
-        upper[k] = after / pivot;
-        curvatures[k] = std::array::from_fn(|axis| {
-            let turn = (next[axis] - here[axis]) / after - (here[axis] - previous[axis]) / before;
-            (6.0 * turn - before * curvatures[k - 1][axis]) / pivot
-        });
+    fn estimate(&self, mut tracks: Tracks<T>, _: &Problem<'_, T>) -> Result<Estimate<T>> {
+        tracks.par_columns_mut().for_each(|(track, weights)| fill_spline(track, weights));
+        Ok(Estimate::new(tracks, Status::Converged))
     }
-    for k in inner.rev() {
-        curvatures[k] =
-            std::array::from_fn(|axis| curvatures[k][axis] - upper[k] * curvatures[k + 1][axis]);
-    }
-    curvatures
 }

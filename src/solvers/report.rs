@@ -3,7 +3,21 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::Progress;
+use crate::Error;
+
+/// The state of a solver after one iteration.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What the solver is doing, such as `"estimating the graph"`.
+    pub stage: &'static str,
+    /// Iterations done so far, counted from 1 through all stages and nested solves.
+    pub iteration: usize,
+    /// The relative residual, which the solver compares with its tolerance.
+    pub residual: f64,
+    /// Time since the solve began.
+    pub elapsed: Duration,
+}
 
 /// Why a solver stopped. The result is usable in every case.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,6 +31,12 @@ pub enum Status {
     TimeLimit,
     /// The progress callback asked to stop.
     Cancelled,
+}
+
+impl Status {
+    pub(crate) fn is_interruption(self) -> bool {
+        matches!(self, Self::TimeLimit | Self::Cancelled)
+    }
 }
 
 impl fmt::Display for Status {
@@ -34,7 +54,7 @@ impl fmt::Display for Status {
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Report {
-    /// The solver that produced the result.
+    /// The solver that produced the result or, in a [blend](Self::blend), the largest share of it.
     pub method: &'static str,
     /// Why it stopped.
     pub status: Status,
@@ -50,7 +70,7 @@ pub struct Report {
     pub unfilled: usize,
     /// The number of observations that were rejected as outliers.
     pub rejected: usize,
-    /// The frames in which nothing was seen, so that all of their points are inferred.
+    /// The frames in which nothing was observed, so that all of their points are inferred.
     pub empty_frames: Vec<usize>,
     /// The points that are [unfillable](super::PointState::Unfillable) in at least one frame.
     pub unfillable_points: Vec<usize>,
@@ -61,16 +81,21 @@ pub struct Report {
     /// The expected root-mean-square distance between a filled point and its true position, in
     /// the input's units, if a hold-out was run.
     pub expected_error: Option<f64>,
-    /// The solvers that were tried, each with its root-mean-square error on held-out points.
+    /// The solvers that were tried on the whole hold-out, each with the root-mean-square error that
+    /// was measured there.
     pub candidates: Vec<(&'static str, f64)>,
+    /// The candidates that the result is made of, each with its mean weight over the filled points.
+    pub blend: Vec<(&'static str, f64)>,
+    /// The candidates that were left out because they failed.
+    pub failures: Vec<(&'static str, Error)>,
 }
 
 impl Report {
-    pub(super) fn new(method: &'static str, status: Status, history: Vec<Progress>) -> Self {
+    pub(crate) fn new(method: &'static str) -> Self {
         Self {
             method,
-            status,
-            history,
+            status: Status::Converged,
+            history: Vec::new(),
             elapsed: Duration::ZERO,
             filled: 0,
             extrapolated: 0,
@@ -82,11 +107,13 @@ impl Report {
             noise: None,
             expected_error: None,
             candidates: Vec::new(),
+            blend: Vec::new(),
+            failures: Vec::new(),
         }
     }
 
     /// Extends this report, which covers `frames` frames, by that of the frames that follow, as a
-    /// [`Stream`](super::Stream) returns them. The method, settings and candidates are the later ones.
+    /// [`Stream`](super::Stream) returns them. The method, settings, candidates and blend are the later ones.
     pub fn append(&mut self, frames: usize, later: &Self) {
         let share = |report: &Self| {
             report.expected_error.map(|error| (error, (report.filled + report.rejected) as f64))
@@ -112,8 +139,9 @@ impl Report {
         self.unfillable_points.sort_unstable();
         self.unfillable_points.dedup();
         self.noise = later.noise.or(self.noise);
-        (self.method, self.settings, self.candidates) =
-            (later.method, later.settings.clone(), later.candidates.clone());
+        self.failures.extend_from_slice(&later.failures);
+        (self.method, self.blend) = (later.method, later.blend.clone());
+        (self.settings, self.candidates) = (later.settings.clone(), later.candidates.clone());
     }
 }
 
@@ -143,10 +171,13 @@ impl fmt::Display for Report {
                 write!(f, ", {what} {value:.2e}")?;
             }
         }
-        let rivals: Vec<_> =
-            self.candidates.iter().map(|&(name, _)| name).filter(|name| name != method).collect();
-        if !rivals.is_empty() {
-            write!(f, "; chosen over {}", rivals.join(", "))?;
+        let rivals = self.candidates.iter().map(|&(name, _)| name).filter(|name| name != method);
+        let (blended, beaten): (Vec<_>, Vec<_>) =
+            rivals.partition(|name| self.blend.iter().any(|(used, _)| used == name));
+        for (what, names) in [("blended with", blended), ("chosen over", beaten)] {
+            if !names.is_empty() {
+                write!(f, "; {what} {}", names.join(", "))?;
+            }
         }
         Ok(())
     }

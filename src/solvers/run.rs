@@ -1,28 +1,21 @@
-//! The options of one solve, and the monitor that enforces them.
+//! The options of one solve.
 
 use std::ops::ControlFlow;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use super::{Report, Solution, Status};
-use crate::error::{check_count, check_positive, check_shape};
-use crate::{Observations, Result, Scalar, Sequence};
+use super::report::Progress;
+use crate::{Scalar, Sequence};
 
 type Callback<'a> = Arc<dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync + 'a>;
 
-/// The state of a solver after one iteration.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Progress {
-    /// What the solver is doing, such as `"estimating the graph"`.
-    pub stage: &'static str,
-    /// Iterations done so far, counted from 1 through all stages.
-    pub iteration: usize,
-    /// The relative residual, which the solver compares with its tolerance.
-    pub residual: f64,
-    /// Time since the solve began.
-    pub elapsed: Duration,
+/// What a solve shares with those inside it, so that they have one deadline, one cancellation and
+/// one count of iterations.
+pub(crate) struct Clock {
+    pub started: Instant,
+    pub cancelled: AtomicBool,
+    pub history: Mutex<Vec<Progress>>,
 }
 
 /// Options that apply to any solver: when to stop, where to start and what to return.
@@ -46,15 +39,17 @@ pub struct Run<'a, T> {
     pub(crate) time_limit: Option<Duration>,
     pub(crate) warm_start: Option<&'a Sequence<T>>,
     pub(crate) denoise: bool,
+    pub(crate) uncertainty: bool,
     pub(crate) max_gap: Option<usize>,
     pub(crate) seed: u64,
-    on_progress: Option<Callback<'a>>,
-    /// Shared with the solves that this one starts, so that one cancellation ends them all.
-    cancelled: Option<Arc<AtomicBool>>,
+    pub(super) on_progress: Option<Callback<'a>>,
+    /// That of the solve which this one is nested in.
+    pub(crate) clock: Option<Arc<Clock>>,
 }
 
 impl<'a, T: Scalar> Run<'a, T> {
     /// Stops when the relative residual falls below `tolerance`. Each solver has its own default.
+    /// A direct method, such as a spline, meets any tolerance and any limit on iterations.
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance: Some(tolerance), ..self }
     }
@@ -64,7 +59,7 @@ impl<'a, T: Scalar> Run<'a, T> {
         Self { max_iterations: Some(iterations), ..self }
     }
 
-    /// Stops after the first iteration that ends past `limit`, with the best result so far.
+    /// Stops after the first step that ends past `limit`, with the best result so far.
     pub fn time_limit(self, limit: Duration) -> Self {
         Self { time_limit: Some(limit), ..self }
     }
@@ -75,9 +70,16 @@ impl<'a, T: Scalar> Run<'a, T> {
         Self { warm_start: Some(guess), ..self }
     }
 
-    /// Lets the solver move observed points too. By default they come back bit for bit.
+    /// Lets the solver move observed points too. By default they come back bit for bit. A solver
+    /// that has no model of noise fills the observations that [`LocalRank`](super::LocalRank) has cleaned.
     pub fn denoise(self, denoise: bool) -> Self {
         Self { denoise, ..self }
+    }
+
+    /// Asks for an [uncertainty](super::Solution::uncertainty) from a solver that would give none.
+    /// It is measured on held-out observations, which takes a second solve.
+    pub fn uncertainty(self, uncertainty: bool) -> Self {
+        Self { uncertainty, ..self }
     }
 
     /// Leaves gaps of more than `frames` frames missing, at the ends of the sequence too.
@@ -99,118 +101,7 @@ impl<'a, T: Scalar> Run<'a, T> {
         Self { on_progress: Some(Arc::new(callback)), ..self }
     }
 
-    /// Checks the options and starts the clock. A [`Solver`](super::Solver) calls this first.
-    ///
-    /// # Errors
-    /// If an option is out of range, or the warm start has another shape than `observed`.
-    pub fn start(
-        mut self,
-        method: &'static str,
-        observed: &'a Observations<T>,
-    ) -> Result<Monitor<'a, T>> {
-        self.tolerance.map(|value| check_positive("the tolerance", value)).transpose()?;
-        self.max_iterations.map(|value| check_count("the iteration limit", value)).transpose()?;
-        if let Some(guess) = self.warm_start {
-            check_shape("the warm start", observed.shape(), guess.shape())?;
-        }
-        let cancelled = self.cancelled.take().unwrap_or_default();
-        Ok(Monitor {
-            run: self,
-            method,
-            observed,
-            cancelled,
-            started: Instant::now(),
-            history: Vec::new(),
-        })
-    }
-}
-
-/// A solve under way. It keeps the history, reports progress, watches the limits and builds the
-/// [`Solution`], so that a solver supplies only its iterations.
-pub struct Monitor<'a, T> {
-    pub(crate) run: Run<'a, T>,
-    method: &'static str,
-    observed: &'a Observations<T>,
-    cancelled: Arc<AtomicBool>,
-    started: Instant,
-    history: Vec<Progress>,
-}
-
-impl<'a, T: Scalar> Monitor<'a, T> {
-    /// The caller's tolerance, or else `default`.
-    pub fn tolerance(&self, default: f64) -> f64 {
-        self.run.tolerance.unwrap_or(default)
-    }
-
-    /// The caller's iteration limit, or else `default`.
-    pub fn max_iterations(&self, default: usize) -> usize {
-        self.run.max_iterations.unwrap_or(default)
-    }
-
-    /// The caller's first guess.
-    pub fn warm_start(&self) -> Option<&'a Sequence<T>> {
-        self.run.warm_start
-    }
-
-    /// Records an iteration. `Some` means stop now, and says why.
-    pub fn record(&mut self, stage: &'static str, residual: f64) -> Option<Status> {
-        let iteration = self.history.len() + 1;
-        let progress = Progress { stage, iteration, residual, elapsed: self.started.elapsed() };
-        if self.run.on_progress.as_ref().is_some_and(|callback| callback(&progress).is_break()) {
-            self.cancelled.store(true, Ordering::Relaxed);
-        }
-        self.history.push(progress);
-        self.interruption()
-    }
-
-    /// Whether the solve has been cancelled or is out of time.
-    pub fn interruption(&self) -> Option<Status> {
-        if self.cancelled.load(Ordering::Relaxed) {
-            return Some(Status::Cancelled);
-        }
-        self.run
-            .time_limit
-            .filter(|&limit| self.started.elapsed() >= limit)
-            .map(|_| Status::TimeLimit)
-    }
-
-    /// Default options for a solve inside this one, with its seed, callback and remaining time.
-    pub(crate) fn nested(&self) -> Run<'a, T> {
-        Run {
-            time_limit: self
-                .run
-                .time_limit
-                .map(|limit| limit.saturating_sub(self.started.elapsed())),
-            seed: self.run.seed,
-            on_progress: self.run.on_progress.clone(),
-            cancelled: Some(self.cancelled.clone()),
-            ..Run::default()
-        }
-    }
-
-    /// All of the caller's options, for a solver that takes over what remains of this solve.
-    pub(crate) fn handed_over(&self) -> Run<'a, T> {
-        let Run { time_limit, cancelled, .. } = self.nested();
-        Run { time_limit, cancelled, ..self.run.clone() }
-    }
-
-    pub(crate) fn elapsed(&self) -> Duration {
-        self.started.elapsed()
-    }
-
-    /// Turns the solver's `estimate` into a solution: restores the observed points unless
-    /// denoising, reopens gaps past the limit, and marks points that are not finite as unfillable.
-    ///
-    /// # Errors
-    /// If `estimate` has another shape than the observations.
-    pub fn finish(self, estimate: Sequence<T>, status: Status) -> Result<Solution<T>> {
-        check_shape("the solver's estimate", self.observed.shape(), estimate.shape())?;
-        let report = Report::new(self.method, status, self.history);
-        let mut solution = Solution::new(self.observed, estimate, self.run.denoise, report);
-        if let Some(limit) = self.run.max_gap {
-            solution.reopen(self.observed.gaps().filter(|gap| gap.frames.len() > limit));
-        }
-        solution.report.elapsed = self.started.elapsed();
-        Ok(solution)
+    pub(crate) fn can_be_interrupted(&self) -> bool {
+        self.time_limit.is_some() || self.on_progress.is_some()
     }
 }

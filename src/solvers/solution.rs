@@ -5,21 +5,27 @@ use std::ops::Range;
 use faer::ColRef;
 use rayon::prelude::*;
 
-use super::{Report, Status};
-use crate::sequence::with_dims;
-use crate::{Gap, Observations, Result, Scalar, Sequence, Shape};
+use super::report::Report;
+use crate::data::Input;
+use crate::error::{check_non_negative, check_size};
+use crate::scalar::precompiled;
+use crate::shape::with_dims;
+use crate::{Gap, Result, Scalar, Sequence, Shape};
+
+/// A root-mean-square error over the 90% radius, for errors that are about Gaussian.
+pub(crate) const ERROR_PER_RADIUS: f64 = 2.0 / 3.0;
 
 /// What became of one point in one frame.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(u8)]
 pub enum PointState {
-    /// It was seen.
+    /// It was observed.
     Observed,
-    /// It was missing between two sightings, and has been filled.
+    /// It was missing between two observations, and has been filled.
     Filled,
-    /// It has been filled, but lies before the point's first sighting or after its last.
+    /// It has been filled, but lies before the point's first observation or after its last.
     Extrapolated,
-    /// It was seen, judged an outlier and replaced. This happens only when denoising.
+    /// It was observed, judged an outlier and replaced. This happens only when denoising.
     Rejected,
     /// It lies in a gap longer than [`Run::max_gap`](super::Run::max_gap), and is still NaN.
     Skipped,
@@ -31,6 +37,13 @@ impl PointState {
     /// Whether the position comes from the solver alone.
     pub fn is_filled(self) -> bool {
         matches!(self, Self::Filled | Self::Extrapolated | Self::Rejected)
+    }
+
+    /// The state of a point that was filled in `frame`, given its first and last observation.
+    #[inline(always)]
+    pub(crate) fn filled(frame: usize, [first, last]: [u32; 2]) -> Self {
+        [Self::Extrapolated, Self::Filled]
+            [usize::from((first <= frame as u32) & (frame as u32 <= last))]
     }
 
     /// Whether the point is still NaN.
@@ -76,33 +89,54 @@ impl<T: Scalar> Solution<T> {
         &self.report
     }
 
+    /// Attaches a solver's own `(frames, points)` radii, which should hold the truth nine times in
+    /// ten. Only those of filled points are read. The expected error is taken to be two thirds of
+    /// their root mean square.
+    ///
+    /// # Errors
+    /// If `radii` has the wrong length, or that of a filled point is negative or not finite.
+    pub fn with_uncertainty(self, radii: Vec<T>) -> Result<Self> {
+        let solution = self;
+        precompiled!(T, |solution: Solution<T>, radii: Vec<T>| -> Result<Solution<T>> {
+            check_size("number of radii", solution.states.len(), radii.len())?;
+            for (radius, _) in
+                radii.iter().zip(&solution.states).filter(|(_, state)| state.is_filled())
+            {
+                check_non_negative("a filled point's radius", radius.as_f64())?;
+            }
+            let mut solution = solution;
+            solution.set_uncertainty(radii, ERROR_PER_RADIUS);
+            Ok(solution)
+        })
+    }
+
     pub(super) fn new(
-        observed: &Observations<T>,
+        input: Input<'_, T>,
         mut sequence: Sequence<T>,
         denoise: bool,
         mut report: Report,
     ) -> Self {
-        let Shape { frames, points, dims } = observed.shape();
-        let spans = sighting_spans(observed);
+        let Shape { frames, points, dims } = sequence.shape();
+        let spans = input.mask.spans();
         let mut states = vec![PointState::Observed; frames * points];
         let rows =
             sequence.values_mut().par_chunks_mut(points * dims).zip(states.par_chunks_mut(points));
         rows.enumerate().for_each(|(frame, (estimate, states))| {
-            with_dims!(dims, D => settle::<T, D>(observed, frame, &spans, denoise, estimate, states));
+            with_dims!(dims, D => settle::<T, D>(input, frame, &spans, denoise, estimate, states));
         });
-        let rows = observed.seen().chunks_exact(points).enumerate();
-        report.empty_frames =
-            rows.filter(|(_, seen)| !seen.contains(&true)).map(|(frame, _)| frame).collect();
+        let is_empty =
+            |&frame: &usize| !input.mask.frame(frame).iter().any(|weight| weight.is_observed());
+        report.empty_frames = (0..frames).filter(is_empty).collect();
         let mut solution = Self { sequence, states, uncertainty: None, report };
         solution.recount();
         solution
     }
 
-    /// The solution for frames in which nothing was seen, and which nothing else locates.
-    pub(super) fn unfillable(shape: Shape, method: &'static str) -> Result<Self> {
+    /// The solution for frames in which nothing was observed, and which nothing else locates.
+    pub(crate) fn unfillable(shape: Shape, method: &'static str) -> Result<Self> {
         let sequence = Sequence::new(vec![T::nan(); shape.values()?], shape)?;
         let states = vec![PointState::Unfillable; shape.frames * shape.points];
-        let mut report = Report::new(method, Status::Converged, Vec::new());
+        let mut report = Report::new(method);
         report.empty_frames = (0..shape.frames).collect();
         Ok(Self { sequence, states, uncertainty: None, report })
     }
@@ -134,7 +168,7 @@ impl<T: Scalar> Solution<T> {
     }
 
     /// The root-mean-square radius of the filled points, if there are any.
-    pub(super) fn typical_radius(&self) -> Option<f64> {
+    pub(crate) fn typical_radius(&self) -> Option<f64> {
         let chunks =
             self.uncertainty.as_ref()?.par_chunks(1 << 12).zip(self.states.par_chunks(1 << 12));
         let norm = |(radii, states): (&[T], &[PointState])| {
@@ -166,22 +200,34 @@ impl<T: Scalar> Solution<T> {
         self.follow_radii(before);
     }
 
-    /// Attaches radii, overriding those of points that were not filled.
-    pub(crate) fn set_uncertainty(&mut self, mut radii: Vec<T>) {
-        radii.par_iter_mut().zip(&self.states).for_each(|(radius, state)| {
-            let unfilled = if state.is_missing() { T::nan() } else { T::zero() };
-            *radius = [unfilled, *radius][usize::from(state.is_filled())];
-        });
-        self.uncertainty = Some(radii);
+    /// Tells filled points from extrapolated ones by the `spans` of a longer sequence, in which this
+    /// solution starts at frame `first`.
+    pub(crate) fn restate(&mut self, first: usize, spans: &[[u32; 2]]) {
+        let Shape { points, dims, .. } = self.sequence.shape();
+        let clouds =
+            self.sequence.values().chunks(points * dims).zip(self.states.chunks_mut(points));
+        for (frame, (cloud, states)) in (first..).zip(clouds) {
+            for ((state, position), &span) in states.iter_mut().zip(cloud.chunks(dims)).zip(spans) {
+                if !matches!(state, PointState::Observed | PointState::Rejected)
+                    && !position[0].is_nan()
+                {
+                    *state = PointState::filled(frame, span);
+                }
+            }
+        }
+        self.recount();
     }
 
     /// Attaches radii, and the expected error that they imply. Filled points that have no radius
     /// get the largest one.
-    pub(crate) fn set_calibrated(&mut self, mut radii: Vec<T>, error_per_radius: f64) {
+    pub(crate) fn set_uncertainty(&mut self, mut radii: Vec<T>, error_per_radius: f64) {
         let largest_of = |radii: &[T]| radii.iter().copied().fold(T::zero(), T::max);
         let largest = radii.par_chunks(1 << 16).map(largest_of).reduce(T::zero, T::max);
-        radii.par_iter_mut().for_each(|radius| *radius = radius.min(largest));
-        self.set_uncertainty(radii);
+        radii.par_iter_mut().zip(&self.states).for_each(|(radius, state)| {
+            let unfilled = if state.is_missing() { T::nan() } else { T::zero() };
+            *radius = [unfilled, radius.min(largest)][usize::from(state.is_filled())];
+        });
+        self.uncertainty = Some(radii);
         self.report.expected_error = self.typical_radius().map(|radius| error_per_radius * radius);
     }
 
@@ -210,38 +256,26 @@ impl<T: Scalar> Solution<T> {
     }
 }
 
-/// For each point, the first and the last frame in which it was seen.
-fn sighting_spans<T: Scalar>(observed: &Observations<T>) -> Vec<[u32; 2]> {
-    let mut spans = vec![[u32::MAX, 0]; observed.shape().points];
-    for (frame, seen) in (0..).zip(observed.seen().chunks_exact(spans.len())) {
-        for ([first, last], &seen) in spans.iter_mut().zip(seen) {
-            *first = (*first).min(if seen { frame } else { u32::MAX });
-            *last = (*last).max(if seen { frame } else { 0 });
-        }
-    }
-    spans
-}
-
 /// Decides the final position and state of each point of one frame.
 fn settle<T: Scalar, const D: usize>(
-    observed: &Observations<T>,
+    input: Input<'_, T>,
     frame: usize,
     spans: &[[u32; 2]],
     denoise: bool,
     estimate: &mut [T],
     states: &mut [PointState],
 ) {
-    use PointState::{Extrapolated, Filled, Observed, Unfillable};
-    let given = observed.sequence().frame(frame).as_chunks::<D>().0;
+    let given = input.sequence.frame(frame).as_chunks::<D>().0.iter().zip(input.mask.frame(frame));
+    let nowhere = [T::nan(); D];
     let points = estimate.as_chunks_mut::<D>().0.iter_mut().zip(given);
-    for ((estimate, given), (state, &[first, last])) in points.zip(states.iter_mut().zip(spans)) {
-        let seen = !given[0].is_nan();
+    for ((estimate, (given, weight)), (state, &span)) in points.zip(states.iter_mut().zip(spans)) {
+        let observed = weight.is_observed();
         let finite = estimate.iter().fold(true, |all, value| all & value.is_finite());
-        let inside = (first..=last).contains(&(frame as u32));
         // Table look-ups, because a random mask makes branches unpredictable.
-        *estimate = *[given, &*estimate][usize::from(finite & (denoise | !seen))];
+        let fallback = [&nowhere, given][usize::from(observed)];
+        *estimate = *[fallback, &*estimate][usize::from(finite & (denoise | !observed))];
         let if_missing =
-            [Unfillable, Extrapolated, Filled][usize::from(finite) << usize::from(inside)];
-        *state = [if_missing, Observed][usize::from(seen)];
+            [PointState::Unfillable, PointState::filled(frame, span)][usize::from(finite)];
+        *state = [if_missing, PointState::Observed][usize::from(observed)];
     }
 }

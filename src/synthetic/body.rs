@@ -7,6 +7,7 @@ use rand_pcg::Pcg64;
 
 use super::Animation;
 use super::motion::{FRAME_RATE, Wander, animate, spatial};
+use crate::scalar::precompiled;
 use crate::{Result, Scalar, Sequence, Shape};
 
 const MARKER_RATE: f64 = 120.0;
@@ -88,32 +89,34 @@ const SHARES: [f64; 5] = [0.32, 0.45, 0.58, 0.79, 1.0];
 /// # Errors
 /// If the shape is [invalid](Shape::values).
 pub fn body<T: Scalar>(frames: usize, points: usize, seed: u64) -> Result<Animation<T>> {
-    let shape = spatial(frames, points)?;
-    let (mut skin, mut faces) = (Vec::<Patch>::new(), Vec::new());
-    for (limb, count) in counts(points) {
-        // Vertices wind around the tube in one helix, so that any number of them makes a mesh.
-        let girth = if limb == 0 { 0.85 } else { 0.36 };
-        let (first, turn) = (skin.len(), ((girth * count as f64).sqrt() as usize).max(2));
-        skin.extend(wind(limb, count, turn as f64));
-        for corner in first..skin.len().saturating_sub(turn) {
-            faces.push([corner, corner + 1, corner + turn]);
-            faces.extend((corner + turn + 1 < skin.len()).then_some([
-                corner + 1,
-                corner + turn + 1,
-                corner + turn,
-            ]));
+    precompiled!(T, |frames: usize, points: usize, seed: u64| -> Result<Animation<T>> {
+        let shape = spatial(frames, points)?;
+        let (mut skin, mut faces) = (Vec::<Patch>::new(), Vec::new());
+        for (limb, count) in counts(points) {
+            // Vertices wind around the tube in one helix, so that any number of them makes a mesh.
+            let girth = if limb == 0 { 0.85 } else { 0.36 };
+            let (first, turn) = (skin.len(), ((girth * count as f64).sqrt() as usize).max(2));
+            skin.extend(wind(limb, count, turn as f64));
+            for corner in first..skin.len().saturating_sub(turn) {
+                faces.push([corner, corner + 1, corner + turn]);
+                faces.extend((corner + turn + 1 < skin.len()).then_some([
+                    corner + 1,
+                    corner + turn + 1,
+                    corner + turn,
+                ]));
+            }
+            // One triangle ties each limb to the trunk, which makes the mesh connected.
+            let [x, y, _] = LIMBS[limb].socket;
+            let socket = [x, y + TRUNK.joints[LIMBS[limb].parent], 0.0];
+            let reach = |&vertex: &usize| {
+                (0..3).map(|i| (skin[vertex].rest[i] - socket[i]).powi(2)).sum::<f64>()
+            };
+            let trunk = (0..first).take_while(|&vertex| skin[vertex].limb == 0);
+            let anchor = trunk.min_by(|a, b| reach(a).total_cmp(&reach(b)));
+            faces.extend(anchor.filter(|_| count > 1).map(|anchor| [anchor, first, first + 1]));
         }
-        // One triangle ties each limb to the trunk, which makes the mesh connected.
-        let [x, y, _] = LIMBS[limb].socket;
-        let socket = [x, y + TRUNK.joints[LIMBS[limb].parent], 0.0];
-        let reach = |&vertex: &usize| {
-            (0..3).map(|i| (skin[vertex].rest[i] - socket[i]).powi(2)).sum::<f64>()
-        };
-        let trunk = (0..first).take_while(|&vertex| skin[vertex].limb == 0);
-        let anchor = trunk.min_by(|a, b| reach(a).total_cmp(&reach(b)));
-        faces.extend(anchor.filter(|_| count > 1).map(|anchor| [anchor, first, first + 1]));
-    }
-    Ok(Animation { sequence: dance(shape, FRAME_RATE, &skin, seed)?, faces })
+        Ok(Animation { sequence: dance(shape, FRAME_RATE, &skin, seed)?, faces })
+    })
 }
 
 /// Motion capture of the figure of [`body`], at 120 frames a second. Forty markers are typical.
@@ -121,10 +124,12 @@ pub fn body<T: Scalar>(frames: usize, points: usize, seed: u64) -> Result<Animat
 /// # Errors
 /// If the shape is [invalid](Shape::values).
 pub fn markers<T: Scalar>(frames: usize, points: usize, seed: u64) -> Result<Sequence<T>> {
-    let shape = spatial(frames, points)?;
-    let skin: Vec<_> =
-        counts(points).flat_map(|(limb, count)| wind(limb, count, MARKERS_PER_TURN)).collect();
-    dance(shape, MARKER_RATE, &skin, seed)
+    precompiled!(T, |frames: usize, points: usize, seed: u64| -> Result<Sequence<T>> {
+        let shape = spatial(frames, points)?;
+        let skin: Vec<_> =
+            counts(points).flat_map(|(limb, count)| wind(limb, count, MARKERS_PER_TURN)).collect();
+        dance(shape, MARKER_RATE, &skin, seed)
+    })
 }
 
 /// A point of the skin.

@@ -7,6 +7,7 @@ use rand_distr::StandardNormal;
 use rand_pcg::Pcg64;
 
 use crate::error::{check, check_count, check_non_negative};
+use crate::scalar::precompiled;
 use crate::{Observations, Result, Scalar, Sequence, Shape};
 
 /// A way to spoil a complete sequence. Each pattern keeps about the share `known` of the points,
@@ -75,41 +76,47 @@ impl Damage {
     /// # Errors
     /// If a setting is out of range, or `truth` is incomplete.
     pub fn apply<T: Scalar>(&self, truth: &Sequence<T>, seed: u64) -> Result<Observations<T>> {
-        self.check()?;
-        truth.check_complete("the truth")?;
-        let (shape, rng) = (truth.shape(), &mut Pcg64::seed_from_u64(seed));
-        let Shape { frames, points, dims } = shape;
-        let mut seen = match &self.pattern {
-            Pattern::Uniform => {
-                (0..frames * points).map(|_| rng.random::<f64>() < self.known).collect()
+        let damage = self;
+        precompiled!(T, |damage: &Damage,
+                         truth: &Sequence<T>,
+                         seed: u64|
+         -> Result<Observations<T>> {
+            damage.check()?;
+            truth.check_complete("the truth")?;
+            let (shape, rng) = (truth.shape(), &mut Pcg64::seed_from_u64(seed));
+            let Shape { frames, points, dims } = shape;
+            let mut seen = match &damage.pattern {
+                Pattern::Uniform => {
+                    (0..frames * points).map(|_| rng.random::<f64>() < damage.known).collect()
+                }
+                Pattern::Holes => {
+                    let lengths = frames / 16 + 1..=frames.div_ceil(4);
+                    damage.hide_runs(shape, lengths, rng, |centre| patch(truth, centre))
+                }
+                Pattern::Gaps(lengths) => {
+                    damage.hide_runs(shape, lengths.clone(), rng, |point| vec![point])
+                }
+            };
+            for point in 0..points {
+                if !(0..frames).any(|frame| seen[frame * points + point]) {
+                    seen[rng.random_range(0..frames) * points + point] = true;
+                }
             }
-            Pattern::Holes => {
-                let lengths = frames / 16 + 1..=frames.div_ceil(4);
-                self.hide_runs(shape, lengths, rng, |centre| patch(truth, centre))
+            let mut sequence = truth.clone();
+            if damage.noise > 0.0 || damage.outlier_share > 0.0 {
+                for point in sequence.values_mut().chunks_exact_mut(dims) {
+                    let deviation = if rng.random_bool(damage.outlier_share) {
+                        damage.outlier_deviation
+                    } else {
+                        damage.noise
+                    };
+                    point.iter_mut().for_each(|x| {
+                        *x += T::of(deviation * rng.sample::<f64, _>(StandardNormal))
+                    });
+                }
             }
-            Pattern::Gaps(lengths) => {
-                self.hide_runs(shape, lengths.clone(), rng, |point| vec![point])
-            }
-        };
-        for point in 0..points {
-            if !(0..frames).any(|frame| seen[frame * points + point]) {
-                seen[rng.random_range(0..frames) * points + point] = true;
-            }
-        }
-        let mut sequence = truth.clone();
-        if self.noise > 0.0 || self.outlier_share > 0.0 {
-            for point in sequence.values_mut().chunks_exact_mut(dims) {
-                let deviation = if rng.random_bool(self.outlier_share) {
-                    self.outlier_deviation
-                } else {
-                    self.noise
-                };
-                point
-                    .iter_mut()
-                    .for_each(|x| *x += T::of(deviation * rng.sample::<f64, _>(StandardNormal)));
-            }
-        }
-        Observations::with_mask(sequence, &seen)
+            Observations::with_mask(sequence, &seen)
+        })
     }
 
     fn check(&self) -> Result<()> {

@@ -7,6 +7,7 @@ use rand_pcg::Pcg64;
 
 use super::Animation;
 use super::motion::{FRAME_RATE, Wander, animate, spatial};
+use crate::scalar::precompiled;
 use crate::{Result, Scalar};
 
 const GRAVITY: f64 = 9.81;
@@ -16,19 +17,21 @@ const GRAVITY: f64 = 9.81;
 /// # Errors
 /// If the shape is [invalid](crate::Shape::values).
 pub fn cloth<T: Scalar>(frames: usize, points: usize, seed: u64) -> Result<Animation<T>> {
-    let rng = &mut Pcg64::seed_from_u64(seed);
-    let signals = [0.25, 0.3, 0.4, 0.5].map(|hertz| Wander::new(rng, hertz));
-    sheet(frames, points, |time| {
-        let [veer, gust, slant, lift] = signals.each_ref().map(|signal| signal.at(time));
-        move |u: f64, v: f64| {
-            let fold = (8.0 + 2.0 * gust) * u + 3.0 * slant * v - 5.0 * time;
-            let crease = 17.0 * u - (6.0 + 3.0 * lift) * v - 8.3 * time + fold.sin();
-            let out = u * (0.16 * fold.sin() + 0.03 * crease.sin());
-            let along = u * (1.5 - 0.03 * (2.0 * fold).sin());
-            let (sin, cos) = (0.6 * veer * (0.5 + u * (1.0 - 0.4 * v))).sin_cos();
-            let sag = u * u * (0.15 + 0.1 * lift) + 0.03 * u * fold.cos();
-            [along * cos - out * sin, v - sag, along * sin + out * cos]
-        }
+    precompiled!(T, |frames: usize, points: usize, seed: u64| -> Result<Animation<T>> {
+        let rng = &mut Pcg64::seed_from_u64(seed);
+        let signals = [0.25, 0.3, 0.4, 0.5].map(|hertz| Wander::new(rng, hertz));
+        sheet(frames, points, |time| {
+            let [veer, gust, slant, lift] = signals.each_ref().map(|signal| signal.at(time));
+            move |u: f64, v: f64| {
+                let fold = (8.0 + 2.0 * gust) * u + 3.0 * slant * v - 5.0 * time;
+                let crease = 17.0 * u - (6.0 + 3.0 * lift) * v - 8.3 * time + fold.sin();
+                let out = u * (0.16 * fold.sin() + 0.03 * crease.sin());
+                let along = u * (1.5 - 0.03 * (2.0 * fold).sin());
+                let (sin, cos) = (0.6 * veer * (0.5 + u * (1.0 - 0.4 * v))).sin_cos();
+                let sag = u * u * (0.15 + 0.1 * lift) + 0.03 * u * fold.cos();
+                [along * cos - out * sin, v - sag, along * sin + out * cos]
+            }
+        })
     })
 }
 
@@ -37,21 +40,23 @@ pub fn cloth<T: Scalar>(frames: usize, points: usize, seed: u64) -> Result<Anima
 /// # Errors
 /// If the shape is [invalid](crate::Shape::values).
 pub fn ocean<T: Scalar>(frames: usize, points: usize, seed: u64) -> Result<Animation<T>> {
-    let rng = &mut Pcg64::seed_from_u64(seed);
-    let waves: [_; 12] = std::array::from_fn(|octave| {
-        let wavenumber = TAU / 16.0 * 1.2f64.powi(octave as i32) * rng.random_range(0.9..1.1);
-        (wavenumber, rng.random_range(-1.2..1.2f64).sin_cos(), rng.random_range(0.0..TAU))
-    });
-    sheet(frames, points, |time| {
-        move |u: f64, v: f64| {
-            // Each wave rides on the longer ones, which keeps the rank from being twice their number.
-            waves.iter().fold([20.0 * u, 0.0, 20.0 * v], |[x, y, z], &(k, (dz, dx), phase)| {
-                let (sin, cos) =
-                    (k * (dx * x + dz * z) - (GRAVITY * k).sqrt() * time + phase).sin_cos();
-                let height = 0.07 / k;
-                [x - height * dx * sin, y + height * cos, z - height * dz * sin]
-            })
-        }
+    precompiled!(T, |frames: usize, points: usize, seed: u64| -> Result<Animation<T>> {
+        let rng = &mut Pcg64::seed_from_u64(seed);
+        let waves: [_; 12] = std::array::from_fn(|octave| {
+            let wavenumber = TAU / 16.0 * 1.2f64.powi(octave as i32) * rng.random_range(0.9..1.1);
+            (wavenumber, rng.random_range(-1.2..1.2f64).sin_cos(), rng.random_range(0.0..TAU))
+        });
+        sheet(frames, points, |time| {
+            move |u: f64, v: f64| {
+                // Each wave rides on the longer ones, which keeps the rank from being twice their number.
+                waves.iter().fold([20.0 * u, 0.0, 20.0 * v], |[x, y, z], &(k, (dz, dx), phase)| {
+                    let (sin, cos) =
+                        (k * (dx * x + dz * z) - (GRAVITY * k).sqrt() * time + phase).sin_cos();
+                    let height = 0.07 / k;
+                    [x - height * dx * sin, y + height * cos, z - height * dz * sin]
+                })
+            }
+        })
     })
 }
 

@@ -8,6 +8,7 @@ use rand_pcg::Pcg64;
 use super::motion::{FRAME_RATE, Wander, animate, spatial};
 use crate::error::check;
 use crate::linalg::dense::multiply;
+use crate::scalar::precompiled;
 use crate::{Result, Scalar, Sequence, Shape};
 
 /// Points that each follow their own smooth path through a cube 2 m wide, at 30 frames a second.
@@ -15,11 +16,13 @@ use crate::{Result, Scalar, Sequence, Shape};
 /// # Errors
 /// If the shape is [invalid](Shape::values).
 pub fn particles<T: Scalar>(frames: usize, points: usize, seed: u64) -> Result<Sequence<T>> {
-    let (shape, rng) = (spatial(frames, points)?, &mut Pcg64::seed_from_u64(seed));
-    let paths: &Vec<_> =
-        &(0..points).map(|_| [0.3; 3].map(|hertz| Wander::new(rng, hertz))).collect();
-    animate(shape, FRAME_RATE, |time| {
-        move |point: usize| paths[point].each_ref().map(|path| path.at(time))
+    precompiled!(T, |frames: usize, points: usize, seed: u64| -> Result<Sequence<T>> {
+        let (shape, rng) = (spatial(frames, points)?, &mut Pcg64::seed_from_u64(seed));
+        let paths: &Vec<_> =
+            &(0..points).map(|_| [0.3; 3].map(|hertz| Wander::new(rng, hertz))).collect();
+        animate(shape, FRAME_RATE, |time| {
+            move |point: usize| paths[point].each_ref().map(|path| path.at(time))
+        })
     })
 }
 
@@ -34,19 +37,21 @@ pub fn low_rank<T: Scalar>(
     rank: usize,
     seed: u64,
 ) -> Result<Sequence<T>> {
-    let shape = Shape::new(rows, columns, 1);
-    let count = shape.values()?;
-    let possible = (1..=rows.min(columns)).contains(&rank);
-    check("the rank", rank as f64, possible, "from 1 to the matrix's shorter side")?;
-    let (mut rng, scale) = (Pcg64::seed_from_u64(seed), (rank as f64).powf(-0.25));
-    let [left, right] = [rows, columns].map(|side| {
-        Mat::from_fn(side, rank, |_, _| T::of(scale * rng.sample::<f64, _>(StandardNormal)))
-    });
-    let mut values = vec![T::zero(); count];
-    multiply(
-        MatMut::from_column_major_slice_mut(&mut values, columns, rows),
-        right.as_ref(),
-        left.transpose(),
-    );
-    Sequence::new(values, shape)
+    precompiled!(T, |rows: usize, columns: usize, rank: usize, seed: u64| -> Result<Sequence<T>> {
+        let shape = Shape::new(rows, columns, 1);
+        let count = shape.values()?;
+        let possible = (1..=rows.min(columns)).contains(&rank);
+        check("the rank", rank as f64, possible, "from 1 to the matrix's shorter side")?;
+        let (mut rng, scale) = (Pcg64::seed_from_u64(seed), (rank as f64).powf(-0.25));
+        let [left, right] = [rows, columns].map(|side| {
+            Mat::from_fn(side, rank, |_, _| T::of(scale * rng.sample::<f64, _>(StandardNormal)))
+        });
+        let mut values = vec![T::zero(); count];
+        multiply(
+            MatMut::from_column_major_slice_mut(&mut values, columns, rows),
+            right.as_ref(),
+            left.transpose(),
+        );
+        Sequence::new(values, shape)
+    })
 }

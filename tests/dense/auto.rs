@@ -6,6 +6,9 @@ use pointfill::{Error, Observations, Sequence};
 
 use crate::support::*;
 
+/// What `f32` leaves of values near 1 after a solve.
+const ROUNDING: f64 = 1e-5;
+
 fn assert_near_the_best(truth: &Sequence<f32>, observed: &Observations<f32>) {
     let named: [&dyn Solver<f32>; 8] = [
         &LocalRank::default(),
@@ -22,7 +25,7 @@ fn assert_near_the_best(truth: &Sequence<f32>, observed: &Observations<f32>) {
     for solver in named {
         let theirs = error(solver, truth, observed);
         assert!(
-            ours < 1.5 * theirs,
+            ours < 1.5 * theirs + ROUNDING,
             "{} has {theirs:e}, against {ours:e} from {}",
             solver.name(),
             solution.report()
@@ -63,13 +66,12 @@ fn it_names_its_choice_and_knows_its_error() {
         ("local-rank", body(80, 1500, 1), Damage::uniform(0.3)),
         ("local-rank", body(80, 1500, 1), Damage::holes(0.7)),
         ("marker-gp", synthetic::markers(1500, 40, 1).unwrap(), Damage::gaps(0.85, 30..=90)),
-        ("copc", synthetic::particles(200, 300, 1).unwrap(), Damage::uniform(0.7)),
+        ("copc", synthetic::low_rank(200, 400, 22, 1).unwrap(), Damage::uniform(0.5)),
     ];
     for (method, truth, damage) in cases {
         let observed = damage.apply(&truth, 2).unwrap();
         let solution = pointfill::fill(&observed).unwrap();
-        let (report, radii, points) =
-            (solution.report(), solution.uncertainty().unwrap(), truth.shape().points);
+        let (report, radii) = (solution.report(), solution.uncertainty().unwrap());
         assert_eq!(report.method, method);
         assert!(
             report.candidates.len() > 1 && report.to_string().contains("chosen over"),
@@ -77,15 +79,9 @@ fn it_names_its_choice_and_knows_its_error() {
         );
         let ratio = report.expected_error.unwrap() / error_of(&solution, &truth, &observed);
         assert!((0.5..2.0).contains(&ratio), "{method}: {ratio}");
-        let (seen, missing): (Vec<usize>, Vec<usize>) =
-            (0..radii.len()).partition(|&entry| observed.seen()[entry]);
-        let inside = |&&entry: &&usize| {
-            distance(&truth, solution.sequence(), entry / points, entry % points)
-                <= radii[entry].into()
-        };
-        let coverage = missing.iter().filter(inside).count() as f64 / missing.len() as f64;
+        let coverage = coverage(&solution, &truth);
         assert!((0.8..0.98).contains(&coverage), "{method}: {coverage}");
-        assert!(seen.iter().all(|&entry| radii[entry] == 0.0));
+        assert!(radii.iter().zip(observed.seen()).all(|(&radius, &seen)| !seen || radius == 0.0));
     }
 }
 
@@ -187,27 +183,60 @@ fn denoising_leaves_clean_observations_alone_whatever_the_gaps() {
 }
 
 #[test]
-fn it_gives_exactly_the_result_of_the_solver_that_it_names() {
-    let observed = uniform(&synthetic::low_rank::<f32>(500, 10, 2, 1).unwrap(), 0.7);
-    let solution = pointfill::fill(&observed).unwrap();
-    let named: [&dyn Solver<f32>; 2] = [&Copc::default(), &LocalRank::default()];
-    let named = named.into_iter().find(|solver| solver.name() == solution.report().method).unwrap();
-    assert_eq!(solution.sequence(), named.solve(&observed).unwrap().sequence());
+fn it_lists_the_errors_that_each_solver_makes_on_the_hold_out() {
+    // `evaluate` hides the same points before a solver is called, so nothing can have learned them.
+    let observed = uniform(&body(40, 600, 1), 0.5);
+    let report = pointfill::fill(&observed).unwrap().report().clone();
+    let solvers: [&dyn Solver<f32>; 4] =
+        [&LocalRank::default(), &Linear, &Spline, &Copc::default()];
+    let table = evaluate(&observed, &solvers, Run::default()).unwrap();
+    assert_eq!(report.candidates.len(), 4);
+    for (name, error) in report.candidates {
+        let measured = table.iter().find(|row| row.method == name).unwrap().rms;
+        // LocalRank holds out more for itself.
+        assert_below!(
+            (error / measured).ln().abs(),
+            if name == "local-rank" { 0.25 } else { 0.01 }
+        );
+    }
 }
 
 #[test]
-fn cancelled_in_its_trials_it_returns_the_favourites_result() {
-    let observed = Damage::gaps(0.9, 30..=60)
-        .apply(&synthetic::markers::<f32>(400, 40, 1).unwrap(), 2)
+fn a_small_cloud_is_labelled_by_the_solver_that_filled_it() {
+    let observed = Damage::gaps(0.85, 10..=30)
+        .apply(&synthetic::markers::<f32>(600, 10, 1).unwrap(), 2)
         .unwrap();
+    let report = pointfill::fill(&observed).unwrap().report().clone();
+    let error = |name| report.candidates.iter().find(|candidate| candidate.0 == name).unwrap().1;
+    assert_ne!(error("local-rank"), error("marker-gp"));
+    let handed_over = LocalRank::default().solve(&observed).unwrap();
+    assert_eq!(handed_over.report().method, "marker-gp");
+    assert_eq!(handed_over.sequence(), MarkerGp::default().solve(&observed).unwrap().sequence());
+    assert_eq!(
+        evaluate(&observed, &[&LocalRank::default()], Run::default()).unwrap()[0].method,
+        "marker-gp"
+    );
+}
+
+#[test]
+fn cancelled_in_its_trials_it_returns_the_favourites_fill() {
+    let truth = synthetic::markers::<f32>(400, 40, 1).unwrap();
+    let observed = Damage::gaps(0.9, 30..=60).apply(&truth, 2).unwrap();
     let in_trials = |progress: &Progress| match progress.stage {
         "learning patches" => std::ops::ControlFlow::Break(()),
         _ => std::ops::ControlFlow::Continue(()),
     };
     let solution =
         Auto::default().solve_with(&observed, Run::default().on_progress(in_trials)).unwrap();
-    assert_eq!(solution.report().status, Status::Cancelled);
-    assert_eq!(solution.sequence(), MarkerGp::default().solve(&observed).unwrap().sequence());
+    assert_eq!(
+        (solution.report().status, solution.report().method),
+        (Status::Cancelled, "marker-gp")
+    );
+    assert_eq!(solution.report().history.last().unwrap().stage, "learning patches");
+    assert_below!(
+        error_of(&solution, &truth, &observed),
+        1.5 * error(&MarkerGp::default(), &truth, &observed)
+    );
 }
 
 #[test]

@@ -115,11 +115,19 @@ fn check<T: Scalar>(case: &Degenerate) -> Result<(), TestCaseError> {
                 );
                 continue;
             }
-            // The zero-filled baselines pull towards the origin by design.
-            let slack = 50.0 + if matches!(name, "pca" | "svt") { 5.0 * offset } else { 0.0 };
-            let near = |value: &T| (value.as_f64() / scale - offset).abs() < slack;
+            // The data spans 4. The graphs join unrelated points, and smoothing carries their
+            // slopes on along a chain. The zero-filled baseline pulls towards the origin by design.
+            let slack = match name {
+                "pca" => 8.0 + 5.0 * offset,
+                _ if sightings[point] == 0 => 4.0 * case.chains.unwrap_or(0) as f64,
+                _ if case.chains.is_some() => 12.0,
+                _ => 4.0,
+            };
+            let near = |(axis, found): (usize, &T)| {
+                (found.as_f64() - value(frame, point, axis).as_f64()).abs() < slack * scale
+            };
             prop_assert!(
-                position.iter().all(near),
+                position.iter().enumerate().all(near),
                 "{} put point {} of frame {} at {:?}",
                 name,
                 point,

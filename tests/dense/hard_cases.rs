@@ -150,13 +150,15 @@ fn one_frame_has_nothing_to_fill_from() {
 }
 
 #[test]
-fn fewer_points_than_a_patch_are_no_worse_than_interpolation() {
-    for points in [1, 2, 4, 5, 8, 12] {
-        let truth = synthetic::markers::<f32>(200, points, 1).unwrap();
-        let observed = uniform(&truth, 0.6);
+fn a_cloud_of_about_one_patch_beats_interpolation_through_long_gaps() {
+    for points in [19, 20, 25] {
+        let truth = rearranged(&body(200, POINTS, 1), 200, points, |frame, point| (frame, point));
+        let observed = Damage::gaps(0.8, 10..=30).apply(&truth, 2).unwrap();
+        let solution = LocalRank::default().solve(&observed).unwrap();
+        assert_eq!(solution.report().method, "local-rank");
         assert_below!(
-            error(&LocalRank::default(), &truth, &observed),
-            1.5 * error(&Linear, &truth, &observed)
+            error_of(&solution, &truth, &observed),
+            0.3 * error(&Spline, &truth, &observed)
         );
     }
 }

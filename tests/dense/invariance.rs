@@ -2,7 +2,7 @@
 
 use pointfill::solvers::{Auto, LocalRank};
 use pointfill::synthetic::{self, Damage};
-use pointfill::{Observations, Sequence, Solver};
+use pointfill::{Observations, Run, Sequence, Solver};
 use proptest::prelude::*;
 
 use crate::support::*;
@@ -51,13 +51,14 @@ proptest! {
 
     #[test]
     fn values_under_the_mask_have_no_effect(seed in 0..1000u64, junk in prop::num::f32::ANY) {
-        let mut truth = body(20, 300, seed);
-        let observed = uniform(&truth, 0.5);
-        for (point, _) in truth.values_mut().chunks_mut(3).zip(observed.seen()).filter(|(_, seen)| !**seen) {
+        // A borrowed sequence is read as it lies, so these values do reach the solver's input.
+        let observed = uniform(&body(20, 300, seed), 0.5);
+        let mut junked = observed.sequence().clone();
+        for (entry, point) in junked.values_mut().chunks_mut(3).enumerate().filter(|(_, point)| point[0].is_nan()) {
             point.fill(junk);
+            point[entry % 3] = f32::NAN;
         }
-        let masked = Observations::with_mask(truth, observed.seen()).unwrap();
-        let [a, b] = [&observed, &masked].map(|observed| pointfill::fill(observed).unwrap().into_sequence());
-        prop_assert_eq!(a, b);
+        let found = Auto::default().solve_borrowed(junked.as_ref(), Run::default()).unwrap();
+        prop_assert_eq!(found.into_sequence(), pointfill::fill(&observed).unwrap().into_sequence());
     }
 }

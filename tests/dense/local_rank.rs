@@ -168,6 +168,19 @@ fn a_warm_start_is_used() {
 }
 
 #[test]
+fn a_poor_warm_start_does_no_harm() {
+    let truth = body(50, 800, 1);
+    let observed = uniform(&truth, 0.3);
+    let zeros = Sequence::from_fn(truth.shape(), |_, _, _| 0.0).unwrap();
+    let warm =
+        LocalRank::default().solve_with(&observed, Run::default().warm_start(&zeros)).unwrap();
+    assert_below!(
+        error_of(&warm, &truth, &observed),
+        1.05 * error(&LocalRank::default(), &truth, &observed)
+    );
+}
+
+#[test]
 fn points_of_two_coordinates_are_filled_too() {
     let solid = body(60, 1000, 1);
     let truth = Sequence::from_fn(Shape::new(60, 1000, 2), |frame, point, axis| {

@@ -1,7 +1,7 @@
 //! Filling frames as they arrive.
 
 use pointfill::solvers::{Linear, LocalRank, PointState, Stream};
-use pointfill::{Error, Observations, Run, Sequence, Solver};
+use pointfill::{Error, Observations, Run, Sequence, Shape, Solver};
 
 use crate::support::*;
 
@@ -102,4 +102,26 @@ fn radii_own_up_to_a_blackout() {
         0.5 * rms_where(&truth, last.sequence(), |_, _| true),
         last.report().expected_error.unwrap()
     );
+}
+
+#[test]
+fn its_error_is_not_measured_on_its_own_earlier_fills() {
+    // Point 0 vanishes. Lines hold it in place, and would bring such a track back without any error.
+    let truth = Sequence::from_fn(Shape::new(200, 2, 1), |frame, _, _| (frame % 2) as f32).unwrap();
+    let observed = without(&Observations::new(truth).unwrap(), |frame, point| {
+        frame > if point == 0 { 5 } else { 150 }
+    });
+    let mut stream = Stream::new(2, 1)
+        .solver(Linear)
+        .run(Run::default().uncertainty(true))
+        .delay(10)
+        .context(20);
+    let batches = Vec::from_iter(
+        (0..200).filter_map(|frame| stream.push(observed.sequence().frame(frame)).unwrap()),
+    );
+    let errors = Vec::from_iter(
+        batches.iter().flat_map(|batch| &batch.report().candidates).map(|candidate| candidate.1),
+    );
+    assert!(errors.len() > 10 && errors.iter().all(|&error| error > 0.5), "{errors:?}");
+    assert!(batches.last().unwrap().report().candidates.is_empty());
 }

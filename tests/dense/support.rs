@@ -100,6 +100,17 @@ pub fn error_of<T: Scalar>(
     rms_where(truth, solution.sequence(), |frame, point| !observed.is_seen(frame, point))
 }
 
+/// The share of the filled points that lie within their radius.
+pub fn coverage(solution: &Solution<f32>, truth: &Sequence<f32>) -> f64 {
+    let (radii, points) = (solution.uncertainty().unwrap(), truth.shape().points);
+    let is_inside = |&entry: &usize| {
+        solution.states()[entry].is_filled()
+            && distance(truth, solution.sequence(), entry / points, entry % points)
+                <= radii[entry].into()
+    };
+    (0..radii.len()).filter(is_inside).count() as f64 / solution.report().filled as f64
+}
+
 /// Asserts `$small < $large`, and shows both if not.
 macro_rules! assert_below {
     ($small:expr, $large:expr) => {{

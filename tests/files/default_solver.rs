@@ -54,6 +54,16 @@ fn denoising_names_the_outlier_and_saves_the_uncertainty() {
 }
 
 #[test]
+fn any_method_gives_an_uncertainty_when_asked() {
+    let scratch = Scratch::new();
+    damaged(&scratch, 40, 100);
+    run(&scratch, "fill in.npy -o out.npy --method spline --save-uncertainty u.npy");
+    for (radius, given) in scratch.read("u.npy").into_iter().zip(scratch.read("in.npy").chunks(3)) {
+        assert_eq!(radius > 0.0, given[0].is_nan());
+    }
+}
+
+#[test]
 fn evaluate_ranks_the_methods() {
     let scratch = Scratch::new();
     damaged(&scratch, 40, 400);
@@ -67,7 +77,7 @@ fn settings_that_the_method_lacks_are_refused_and_tuning_works() {
     let scratch = Scratch::new();
     let truth = damaged(&scratch, 30, 200);
     assert!(refusal(&scratch, "fill in.npy -o out.npy --tune").contains("--method copc"));
-    assert!(refusal(&scratch, "fill in.npy -o out.npy --tau 0.1").contains("--method scopc"));
+    assert!(refusal(&scratch, "fill in.npy -o out.npy --tau 0.1").contains("or scopc"));
     run(&scratch, "fill in.npy -o set.npy --method copc --tau 0.3");
     run(&scratch, "fill in.npy -o tuned.npy --method copc --tau 0.3 --tune");
     assert!(kg(&scratch, &truth, "tuned.npy") < 0.3 * kg(&scratch, &truth, "set.npy"));
@@ -82,11 +92,11 @@ fn a_recording_past_the_memory_limit_is_filled_in_windows() {
             .contains("at least --memory-limit")
     );
     assert!(
-        refusal(&scratch, "fill in.npy -o out.csv --memory-limit 53M").contains("handled whole")
+        refusal(&scratch, "fill in.npy -o out.csv --memory-limit 56M").contains("handled whole")
     );
     let (_, messages) = run(
         &scratch,
-        "fill in.npy -o out.npy --memory-limit 53M --report r.json --save-uncertainty u.npy",
+        "fill in.npy -o out.npy --memory-limit 56M --report r.json --save-uncertainty u.npy",
     );
     assert!(messages.contains("frames at a time"), "{messages}");
     run(&scratch, "fill in.npy -o whole.npy");

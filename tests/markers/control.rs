@@ -28,6 +28,24 @@ fn a_stopped_run_returns_what_it_has() -> Result<()> {
 }
 
 #[test]
+fn the_tolerance_and_the_iteration_limit_are_honoured() -> Result<()> {
+    let (truth, observed) = (markers(300, 30, 1)?, damaged()?);
+    let spline = Spline.solve(&observed)?;
+    let content = MarkerGp::default().solve_with(&observed, Run::default().tolerance(1e3))?;
+    assert_below!(Comparison::new(spline.sequence(), content.sequence())?.max_distance(), 1e-12);
+
+    let hurried = MarkerGp::default().solve_with(&observed, Run::default().max_iterations(2))?;
+    assert_eq!(
+        (hurried.report().status, hurried.report().history.len()),
+        (Status::IterationLimit, 2)
+    );
+    let [hurried, spline] =
+        [hurried, spline].map(|it| Comparison::new(&truth, it.sequence()).unwrap().mean_distance());
+    assert_below!(hurried, 0.5 * spline);
+    Ok(())
+}
+
+#[test]
 fn skipped_gaps_do_not_count_in_the_expected_error() -> Result<()> {
     let observed = damaged()?;
     let short = MarkerGp::default().solve_with(&observed, Run::default().max_gap(20))?;

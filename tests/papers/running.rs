@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use pointfill::graph::{Graph, Neighbourhood};
 use pointfill::solvers::{
-    Copc, Dcopc, FrameGraph, Gmc, GraphRecipe, Lsm, Pca, Scopc, Status, SvtIteration,
+    Copc, Dcopc, Effort, FrameGraph, Gmc, GraphRecipe, Linear, LocalRank, Lsm, Pca, Scopc, Status,
+    SvtIteration,
 };
-use pointfill::{Error, Run, Solver};
+use pointfill::synthetic::{self, Damage};
+use pointfill::{Error, Observations, Run, Sequence, Shape, Solver};
 use rayon::prelude::*;
 
 use crate::support::{all_solvers, cloth, completing_solvers, rms};
@@ -54,6 +56,55 @@ fn a_warm_start_saves_iterations() {
         .unwrap();
     assert!(warm.report().history.len() < cold.report().history.len());
     assert!(rms(warm.sequence(), &scene.truth) < 1.1 * rms(cold.sequence(), &scene.truth));
+}
+
+#[test]
+fn a_poor_warm_start_ends_where_a_cold_one_does() {
+    let truth = synthetic::low_rank::<f32>(500, 10, 2, 1).unwrap();
+    let observed = Damage::uniform(0.7).apply(&truth, 2).unwrap();
+    let cold = Copc::default().solve(&observed).unwrap();
+    let constant = |value| Sequence::from_fn(truth.shape(), |_, _, _| value).unwrap();
+    for guess in [Linear.solve(&observed).unwrap().into_sequence(), constant(0.0), constant(100.0)]
+    {
+        let warm =
+            Copc::default().solve_with(&observed, Run::default().warm_start(&guess)).unwrap();
+        assert_eq!(warm.report().status, Status::Converged);
+        assert!(rms(warm.sequence(), &truth) < 1.05 * rms(cold.sequence(), &truth));
+    }
+}
+
+#[test]
+fn long_gaps_run_no_other_method_and_a_lent_graph_helps() {
+    let truth = synthetic::body::<f32>(60, 800, 1).unwrap().sequence;
+    let observed = Damage::holes(0.7).apply(&truth, 2).unwrap();
+    let own = Lsm::default().solve(&observed).unwrap();
+    assert!(
+        own.report()
+            .history
+            .iter()
+            .all(|step| matches!(step.stage, "estimating the graph" | "fitting"))
+    );
+    let preview = LocalRank::default().effort(Effort::Quick).solve(&observed).unwrap();
+    let lent = Lsm::default().graph(&GraphRecipe::default().build(preview.sequence()).unwrap());
+    assert!(
+        rms(lent.solve(&observed).unwrap().sequence(), &truth) < 0.8 * rms(own.sequence(), &truth)
+    );
+}
+
+#[test]
+fn weights_scale_the_misfit() {
+    // With one frame, the nuclear norm is the length, so a lone value shrinks by τ over its weight.
+    let solver = Copc::default().literal(true).rank_weight(1.0);
+    for (weight, expected) in [(1.0, 9.0), (0.2, 5.0)] {
+        let observed = Observations::with_weights(
+            Sequence::new(vec![10.0], Shape::new(1, 1, 1)).unwrap(),
+            &[weight],
+        )
+        .unwrap();
+        let solution =
+            solver.solve_with(&observed, Run::default().denoise(true).tolerance(1e-9)).unwrap();
+        approx::assert_relative_eq!(solution.sequence().values()[0], expected, epsilon = 1e-6);
+    }
 }
 
 #[test]

@@ -120,6 +120,11 @@ impl GraphArgs {
         self.mesh.iter().chain(&self.graph_from).map(PathBuf::as_path)
     }
 
+    /// The flag by which the user gave a graph, if any.
+    pub fn flag(&self) -> Option<&'static str> {
+        self.mesh.as_ref().map(|_| "--mesh").or(self.graph_from.as_ref().map(|_| "--graph-from"))
+    }
+
     pub fn faces(&self, description: &Description) -> Result<Vec<Vec<usize>>> {
         faces(self.mesh.as_deref(), description)
     }

@@ -90,7 +90,11 @@ fn refuse(error: &clap::Error) -> ExitCode {
 }
 
 fn execute(Arguments { command, threads }: Arguments) -> Result<()> {
-    rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0).into()).build_global()?;
+    // This thread works too, which saves one thread's buffers and a hand-over for each loop.
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads.unwrap_or(0).into())
+        .use_current_thread()
+        .build_global()?;
     outputs::clean_up_on_signals()?;
     match command {
         Command::Fill(command) => command.execute(),

@@ -40,6 +40,8 @@ pub fn json(report: &Report, description: &Description, notes: &[String]) -> Val
         "settings": settings.collect::<Map<_, _>>(),
         "noise": report.noise,
         "expected_error": report.expected_error,
+        "blend": report.blend.iter().map(|(method, share)| json!({ "method": method, "share": share })).collect::<Value>(),
+        "failures": report.failures.iter().map(|(method, error)| json!({ "method": method, "error": error.to_string() })).collect::<Value>(),
         "candidates": report.candidates.iter().map(candidate).collect::<Value>(),
     })
 }

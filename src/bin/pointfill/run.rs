@@ -43,11 +43,6 @@ fn seconds(text: &str) -> Result<Duration> {
 }
 
 impl RunArgs {
-    /// The options for each of several solves that share the time limit.
-    pub fn shared_by(&self, solves: usize) -> Self {
-        Self { time_limit: self.time_limit.map(|limit| limit.div_f64(solves as f64)), ..*self }
-    }
-
     /// The options, with no progress bar.
     pub fn quiet<'a, T: Scalar>(&self) -> Run<'a, T> {
         let run = Run::default().denoise(self.denoise).seed(self.seed);

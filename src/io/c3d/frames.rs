@@ -1,11 +1,16 @@
 //! Where the frames of a C3D file lie, and how a point is stored in one.
 
 use super::parameters::Parameters;
-use super::{BLOCK, KEY, SCALE};
 use crate::io::description::is_missing;
 use crate::io::error::fault;
 use crate::io::number::{Kind, Number};
 use crate::io::{Result, limits};
+
+pub(super) const BLOCK: usize = 512;
+/// The second byte of every file.
+pub(super) const KEY: u8 = 0x50;
+/// The offset of the scale in the header. Its sign says whether the data are floats.
+pub(super) const SCALE: usize = 12;
 
 /// The layout of the data section.
 #[derive(Debug, Clone, Copy)]

@@ -12,18 +12,13 @@ use std::path::Path;
 use rayon::prelude::*;
 
 pub(super) use self::create::{create, header};
-use self::frames::{Frames, field};
+use self::frames::{BLOCK, Frames, KEY, SCALE, field};
 use super::description::{has_changed, valid_rate};
 use super::error::fault;
 use super::number::Kind;
 use super::{Description, Label, Precision, Result, limits};
 use crate::{Scalar, Shape};
 
-const BLOCK: usize = 512;
-/// The second byte of every file.
-const KEY: u8 = 0x50;
-/// The offset of the scale in the header. Its sign says whether the data are floats.
-const SCALE: usize = 12;
 /// The lists in the POINT group that name points which are not positions.
 const NOT_MARKERS: [&str; 5] = ["ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS"];
 

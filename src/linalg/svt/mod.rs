@@ -13,6 +13,7 @@ pub(crate) use factor::{cast, spectrum_by_gram};
 use projection::{Projection, multiply_in_place, shrinker};
 
 use crate::error::{check_non_negative, check_positive};
+use crate::scalar::precompiled;
 use crate::{Error, Result, Scalar};
 
 /// The fewest directions that are kept beyond the rank, to notice when it grows.
@@ -123,30 +124,39 @@ impl<T: Scalar> Svt<T> {
     ///
     /// # Errors
     /// If the threshold is negative, the tolerance is not positive, or a value is not finite.
-    pub fn apply(&mut self, mut matrix: MatMut<'_, T>, threshold: f64) -> Result<Vec<f64>> {
-        check_non_negative("the threshold", threshold)?;
-        check_positive("the tolerance", self.tolerance)?;
-        if !matrix.rb().is_all_finite() {
-            return Err(Error::Numerical("thresholding a matrix that is not finite"));
-        }
-        let largest = matrix.rb().norm_max().as_f64();
-        if largest == 0.0 {
-            return Ok(Vec::new());
-        }
-        // A power of two keeps the squares in range and changes no digit.
-        let limit = -T::min_positive_value().as_f64().log2();
-        let exponent = largest.log2().round().clamp(-limit, limit);
-        let unit = if exponent.abs() > 12.0 { exponent.exp2() } else { 1.0 };
-        if unit != 1.0 {
-            matrix *= Scale(T::of(unit.recip()));
-        }
-        let norm = matrix.rb().norm_l2().as_f64();
-        let outcome = self
-            .shrink(matrix.rb_mut(), Task { norm, threshold: threshold / unit, tracking: false });
-        if unit != 1.0 {
-            matrix *= Scale(T::of(unit));
-        }
-        Ok(outcome?.values.iter().map(|value| value * unit).collect())
+    pub fn apply(&mut self, matrix: MatMut<'_, T>, threshold: f64) -> Result<Vec<f64>> {
+        let svt = self;
+        precompiled!(T, |svt: &mut Svt<T>,
+                         matrix: MatMut<'_, T>,
+                         threshold: f64|
+         -> Result<Vec<f64>> {
+            let mut matrix = matrix;
+            check_non_negative("the threshold", threshold)?;
+            check_positive("the tolerance", svt.tolerance)?;
+            if !matrix.rb().is_all_finite() {
+                return Err(Error::Numerical("thresholding a matrix that is not finite"));
+            }
+            let largest = matrix.rb().norm_max().as_f64();
+            if largest == 0.0 {
+                return Ok(Vec::new());
+            }
+            // A power of two keeps the squares in range and changes no digit.
+            let limit = -T::min_positive_value().as_f64().log2();
+            let exponent = largest.log2().round().clamp(-limit, limit);
+            let unit = if exponent.abs() > 12.0 { exponent.exp2() } else { 1.0 };
+            if unit != 1.0 {
+                matrix *= Scale(T::of(unit.recip()));
+            }
+            let norm = matrix.rb().norm_l2().as_f64();
+            let outcome = svt.shrink(
+                matrix.rb_mut(),
+                Task { norm, threshold: threshold / unit, tracking: false },
+            );
+            if unit != 1.0 {
+                matrix *= Scale(T::of(unit));
+            }
+            Ok(outcome?.values.iter().map(|value| value * unit).collect())
+        })
     }
 
     /// [`apply`](Self::apply) for a matrix of Frobenius norm `norm` that is near the previous one

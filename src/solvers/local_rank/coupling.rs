@@ -64,7 +64,7 @@ impl<T: Scalar> Coupling<T> {
 
     /// The diagonal entry that a row was divided by.
     #[inline(always)]
-    pub fn stiffness(&self, point: usize) -> f64 {
+    pub fn diagonal(&self, point: usize) -> f64 {
         self.batches[point / BATCH].diagonal[point % BATCH]
     }
 }

@@ -3,13 +3,15 @@
 use rayon::prelude::*;
 
 use crate::Scalar;
-use crate::graph::hierarchy::{coarse_to_fine, families};
-use crate::graph::kd_tree::KdTree;
-use crate::graph::{Features, Graph};
+use crate::geometry::Features;
+use crate::geometry::KdTree;
+use crate::geometry::hierarchy::{coarse_to_fine, families};
+use crate::graph::Graph;
 use crate::linalg::simd::{sum_pairs, vectorised};
-use crate::solvers::tracks::Tracks;
-use crate::solvers::validation::clues::UNREACHED;
+use crate::tracks::Tracks;
 
+/// Depths are counted up to this.
+const DEEPEST: u8 = 11;
 /// Points scanned together when choosing centres.
 const STRETCH: usize = 1024;
 
@@ -59,10 +61,6 @@ impl Groups {
             .map(|members| Self { size, members })
     }
 
-    pub fn count(&self) -> usize {
-        self.members.len() / self.size
-    }
-
     pub fn iter(&self) -> std::slice::Chunks<'_, u32> {
         self.members.chunks(self.size)
     }
@@ -79,16 +77,17 @@ impl Groups {
         Graph::assemble(points, &edges.collect::<Vec<_>>())
     }
 
-    /// For each point and frame, the groups crossed on the way to a point that was seen.
-    pub fn depths(&self, seen: &[bool], frames: usize) -> Vec<u8> {
+    /// For each point and frame, the groups crossed on the way to a point that was observed.
+    pub fn depths<T: Scalar>(&self, tracks: &Tracks<T>) -> Vec<u8> {
+        let frames = tracks.shape.frames;
         let mut depths: Vec<u8> =
-            seen.iter().map(|&seen| u8::from(!seen) * (UNREACHED - 1)).collect();
+            tracks.weights.iter().map(|weight| u8::from(!weight.is_observed()) * DEEPEST).collect();
         let mut least = vec![0; frames];
         vectorised(
             #[inline(always)]
             || {
                 for group in self.iter().chain(self.iter().rev()).chain(self.iter()) {
-                    least.fill(UNREACHED);
+                    least.fill(DEEPEST);
                     for &member in group {
                         let own = &depths[member as usize * frames..][..frames];
                         least

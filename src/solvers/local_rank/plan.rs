@@ -1,10 +1,10 @@
-//! Every setting of a solve, derived from the effort and from the mask.
+//! Every setting of a solve, derived from the effort and from the gaps.
 
-use super::first_guess::Budget;
 use super::patches::Groups;
+use super::tuning::*;
 use crate::Scalar;
-use crate::linalg::statistics::median;
-use crate::solvers::tracks::{Tracks, squared_distance};
+use crate::linalg::statistics::{median, squared_distance};
+use crate::tracks::{Tracks, gaps};
 
 /// How much time to trade for accuracy.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,42 +19,15 @@ pub enum Effort {
 }
 
 impl Effort {
-    fn pick<V: Copy>(self, choices: [V; 3]) -> V {
+    pub(super) fn pick<V: Copy>(self, choices: [V; 3]) -> V {
         choices[self as usize]
-    }
-
-    pub(super) fn first_guess(self) -> Budget {
-        let [rank, sample, iterations] = self.pick([[14, 400, 8], [24, 1500, 15], [24, 3000, 25]]);
-        Budget { rank, sample, iterations }
-    }
-
-    /// Points in a patch or a family.
-    pub(super) fn group_size(self, denoise: bool) -> usize {
-        // Noise averages out over more points.
-        self.pick([13, 19, 21]) + if denoise { 3 } else { 0 }
-    }
-
-    /// Points that share one patch.
-    pub(super) fn sharing(self) -> usize {
-        self.pick([4, 4, 2])
-    }
-
-    /// Passes that attach seldom-seen points to their neighbours.
-    pub(super) fn attachments(self) -> usize {
-        self.pick([1, 2, 3])
     }
 }
 
 pub(super) struct Plan {
     /// The weight of the hierarchy against the patches.
     pub hierarchy: f64,
-    /// Rounds while some observations are held out.
-    pub trial_rounds: usize,
-    /// Rounds after those, with all observations.
-    pub closing_rounds: usize,
-    /// Whether the closing rounds start again from the first guess. Weights that were learned around
-    /// a hidden region can spoil a real hole for good, and make its own points look wild when they return.
-    pub restarts: bool,
+    pub rounds: usize,
     pub over_relaxation: f64,
     /// ε in the first and last round, as a share of a typical patch's spread.
     smoothing: [f64; 2],
@@ -63,57 +36,54 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub fn new<T: Scalar>(
-        tracks: &Tracks<T>,
-        patches: &Groups,
-        effort: Effort,
-        denoise: bool,
-        warm: bool,
-    ) -> Self {
-        let sightings = median(tracks.sightings().into_iter().map(|count| count as f64))
-            .unwrap_or(0.0)
-            .max(1.0);
-        let known = sightings / tracks.shape.frames as f64;
-        // A patch has many weights to learn. With few sightings to learn from, ε must start high,
-        // fall slowly and stop early, or the patch learns the first guess.
-        let evidence = sightings * tracks.shape.dims as f64 / 3.0;
-        let scarcity = (10.0 / evidence - 1.0).clamp(0.0, 1.0);
-        let first = (0.1 * (20.0 / evidence).powi(3)).clamp(0.1, 10.0);
-        let last = (2e-7 * (35.0 / evidence).max(1.0).powi(4)).min(1e-3);
+    pub fn new<T: Scalar>(tracks: &Tracks<T>, patches: &Groups, effort: Effort) -> Self {
+        let counts = tracks.counts().into_iter().map(|count| count as f64);
+        let observations = median(counts).unwrap_or(0.0).max(1.0);
+        let known = observations / tracks.shape.frames as f64;
+        let evidence = observations * tracks.shape.dims as f64 / 3.0;
+        let scarcity = (SCARCE / evidence - 1.0).clamp(0.0, 1.0);
+        let [first, last] =
+            [FIRST_SMOOTHING, LAST_SMOOTHING].map(|[enough, power, least, most]| {
+                (least * (enough / evidence).powf(power)).clamp(least, most)
+            });
 
         // Inside a hole, corrections must travel far, which takes the hierarchy and more sweeps.
-        let occlusion = occlusion(tracks, patches);
-        let occluded = occlusion > 0.01;
-        let hierarchy = if occluded {
-            (12.0 * occlusion.sqrt()).min(6.0)
+        let neighbourhoods =
+            patches.iter().map(|patch| patch.iter().map(|&member| member as usize));
+        let [occluded, missing] = gaps::occlusion(tracks, neighbourhoods);
+        let is_occluded = occluded > OCCLUDED * missing;
+        let (hierarchy, sweeps, taper, over_relaxation, last) = if is_occluded {
+            let hierarchy = (HIERARCHY_SLOPE * (occluded / missing).sqrt()).min(HEAVY_HIERARCHY);
+            (hierarchy, OCCLUDED_SWEEPS, 0.5, OCCLUDED_RELAXATION, last.max(OCCLUDED_SMOOTHING))
         } else {
-            effort.pick([0.0, 0.0, 0.3 * (1.0 - scarcity)])
+            let reach = known.max(0.05).sqrt();
+            let hierarchy = effort.pick([0.0, 0.0, LIGHT_HIERARCHY * (1.0 - scarcity)]);
+            (
+                hierarchy,
+                SCATTERED_SWEEPS / reach,
+                0.4 + 0.5 * scarcity,
+                2.0 - RELAXATION_SLOPE * reach,
+                last,
+            )
         };
-        let sweeps = if occluded { 16.0 } else { (4.4 / known.sqrt()).min(20.0) }
-            * effort.pick([0.5, 1.0, 1.5]);
-        let last = if occluded { last.max(1e-5) } else { last };
-        let [first, last] =
-            effort.pick([[first, last.max(first * 3e-3)], [first, last], [first, last / 3.0]]);
-        let restarts = denoise || (occluded && effort > Effort::Quick);
-        let [trial_rounds, closing_rounds] = effort.pick(if restarts {
-            [[1.0, 3.0], [4.0, 10.0], [8.0, 22.0]]
-        } else {
-            [[2.0, 1.0], [10.0, 2.0], [21.0, 3.0]]
-        });
+        let sweeps = sweeps * effort.pick(SWEEP_FACTOR);
         Self {
-            // Points between rejected outliers need the hierarchy as those in a hole do.
-            hierarchy: if denoise && effort > Effort::Quick {
-                hierarchy.max(0.3)
-            } else {
-                hierarchy
-            },
-            trial_rounds: (trial_rounds * (1.0 + 0.8 * scarcity)).round() as usize,
-            closing_rounds: (closing_rounds * (1.0 + 0.8 * scarcity)).round() as usize,
-            restarts,
-            over_relaxation: if occluded { 1.96 } else { (2.0 - 0.45 * known.sqrt()).min(1.9) },
-            smoothing: [if warm { (first * last).sqrt() } else { first }, last],
-            sweeps: [sweeps, sweeps * if occluded { 0.5 } else { 0.4 + 0.5 * scarcity }],
+            hierarchy,
+            rounds: (effort.pick(ROUNDS) as f64 * (1.0 + EXTRA_ROUNDS * scarcity)).round() as usize,
+            over_relaxation,
+            smoothing: [first, effort.pick([last.max(QUICK_FALL * first), last, last / 3.0])],
+            sweeps: [sweeps, taper * sweeps],
         }
+    }
+
+    /// Makes up for the time of a trial.
+    pub fn shorten(&mut self) {
+        self.rounds = (RESTART_SHARE * self.rounds as f64).round() as usize;
+    }
+
+    /// Starts ε no higher than `first`, and leaves its last value as it is.
+    pub fn skip_to(&mut self, first: f64) {
+        self.smoothing[0] = self.smoothing[0].min(first);
     }
 
     /// Lowers the whole course of ε, so that it starts no higher than `ceiling`.
@@ -122,88 +92,40 @@ impl Plan {
         self.smoothing = self.smoothing.map(|smoothing| factor * smoothing);
     }
 
-    /// How far along its course the plan is in each round of the trial, from 0 to 1.
-    pub fn trial_course(&self) -> impl Iterator<Item = f64> + use<> {
-        let steps = self.trial_rounds + if self.restarts { 0 } else { self.closing_rounds - 1 };
-        (0..self.trial_rounds).map(move |round| round as f64 / steps as f64)
+    /// How far along its course the plan is in `round`, from 0 to 1.
+    pub fn progress(&self, round: usize) -> f64 {
+        round as f64 / (self.rounds - 1) as f64
     }
 
-    /// The same for the closing rounds, after `done` rounds of the trial.
-    pub fn closing_course(&self, done: usize) -> impl Iterator<Item = f64> + use<> {
-        let (first, before) = if self.restarts { (0, 0) } else { (done, self.trial_rounds) };
-        let steps = before + self.closing_rounds - 1;
-        (first..first + self.closing_rounds).map(move |round| round as f64 / steps as f64)
+    pub fn smoothing(&self, round: usize) -> f64 {
+        self.between(self.smoothing, round)
     }
 
-    pub fn smoothing(&self, progress: f64) -> f64 {
-        between(self.smoothing, progress)
+    pub fn sweeps(&self, round: usize) -> usize {
+        (self.between(self.sweeps, round).round() as usize).max(2)
     }
 
-    pub fn sweeps(&self, progress: f64) -> usize {
-        (between(self.sweeps, progress).round() as usize).max(2)
+    fn between(&self, [first, last]: [f64; 2], round: usize) -> f64 {
+        first * (last / first).powf(self.progress(round))
     }
-}
-
-fn between([first, last]: [f64; 2], progress: f64) -> f64 {
-    first * (last / first).powf(progress)
 }
 
 /// ρ: high if points move less from one frame to the next than between distant frames, and 0 if the
 /// order of the frames means nothing.
-pub(super) fn fade<T: Scalar>(tracks: &Tracks<T>) -> f64 {
-    let (mut steps, mut leaps) = (Vec::new(), Vec::new());
-    for point in (0..tracks.shape.points).step_by(tracks.seen.len().div_ceil(1 << 17)) {
-        let sighted: Vec<usize> =
-            (0..tracks.shape.frames).filter(|&frame| tracks.seen(point)[frame]).collect();
+pub(super) fn correlation<T: Scalar>(tracks: &Tracks<T>) -> f64 {
+    let (mut steps, mut leaps) = (0.0, 0.0);
+    for point in (0..tracks.shape.points).step_by(tracks.weights.len().div_ceil(1 << 17)) {
+        let observed = Vec::from_iter(tracks.observed_frames(point));
+        let apart =
+            |a: usize, b: usize| squared_distance(tracks.at(point, a), tracks.at(point, b)).sqrt();
         for (place, pair) in
-            sighted.windows(2).enumerate().filter(|(_, pair)| pair[1] == pair[0] + 1)
+            observed.windows(2).enumerate().filter(|(_, pair)| pair[1] == pair[0] + 1)
         {
             // A stride that grows along the way cannot fall in step with a periodic motion.
             let far =
-                sighted[(place + 1 + (7 * place + point) % (sighted.len() - 1)) % sighted.len()];
-            steps.push(
-                squared_distance(tracks.at(point, pair[0]), tracks.at(point, pair[1])).sqrt(),
-            );
-            leaps.push(squared_distance(tracks.at(point, pair[0]), tracks.at(point, far)).sqrt());
+                observed[(place + 1 + (7 * place + point) % (observed.len() - 1)) % observed.len()];
+            (steps, leaps) = (steps + apart(pair[0], pair[1]), leaps + apart(pair[0], far));
         }
     }
-    let [steps, leaps] = [steps, leaps].map(|distances| distances.iter().sum::<f64>());
-    let orderliness = if leaps > 0.0 { (2.5 * (1.0 - steps / leaps)).clamp(0.0, 1.0) } else { 1.0 };
-    // Smooth motion has a longer memory, which pays only when sightings are far apart.
-    let sightings = tracks.sightings().iter().sum::<usize>() as f64 / tracks.shape.points as f64;
-    let smooth = leaps > 5.0 * steps;
-    orderliness
-        * if smooth && sightings < 10.0 && sightings < 0.2 * tracks.shape.frames as f64 {
-            0.9
-        } else {
-            0.82
-        }
-}
-
-/// The share of the missing points whose whole patch is missing with them, beyond what independent
-/// losses would explain. Frames that are empty count for nothing.
-fn occlusion<T: Scalar>(tracks: &Tracks<T>, patches: &Groups) -> f64 {
-    let frames = tracks.shape.frames;
-    let (mut seen_members, mut dark_patches, mut lit) =
-        (vec![0u32; frames], vec![0u32; frames], vec![0u8; frames]);
-    for patch in patches.iter() {
-        lit.fill(0);
-        for &member in patch {
-            lit.iter_mut()
-                .zip(tracks.seen(member as usize))
-                .for_each(|(lit, &seen)| *lit += u8::from(seen));
-        }
-        for ((seen, dark), &lit) in seen_members.iter_mut().zip(&mut dark_patches).zip(&lit) {
-            *seen += u32::from(lit);
-            *dark += u32::from(lit == 0);
-        }
-    }
-    let (mut excess, mut missing) = (0.0, f64::MIN_POSITIVE);
-    for (&seen, &dark) in seen_members.iter().zip(&dark_patches).filter(|&(&seen, _)| seen > 0) {
-        let lost = 1.0 - f64::from(seen) / patches.members.len() as f64;
-        // Chance gets a wide allowance, because points that were lost together look alike.
-        excess += f64::from(dark) / patches.count() as f64 - 1.5 * lost.powi(patches.size as i32);
-        missing += lost;
-    }
-    excess.max(0.0) / missing
+    CORRELATION * if leaps > 0.0 { (2.5 * (1.0 - steps / leaps)).clamp(0.0, 1.0) } else { 1.0 }
 }

@@ -7,7 +7,7 @@ use crate::Scalar;
 use crate::linalg::panel::Panel;
 use crate::linalg::simd::{LANES, sum_lanes, vectorised};
 use crate::linalg::small::{SMALL, ZERO, sweep};
-use crate::solvers::tracks::Tracks;
+use crate::tracks::Tracks;
 
 /// Values of a trajectory handled at a time, so that a group stays in the first-level cache.
 const STRETCH: usize = 36 * LANES;
@@ -21,7 +21,7 @@ pub(super) struct Grams<T> {
 }
 
 impl<T: Scalar> Grams<T> {
-    pub fn new(tracks: &Tracks<T>, groups: &Groups, fade: f64) -> Self {
+    pub fn new(tracks: &Tracks<T>, groups: &Groups, correlation: f64) -> Self {
         let size = groups.size;
         let mut blocks = vec![T::zero(); groups.members.len() * size];
         (blocks.par_chunks_mut(size * size).zip(groups.members.par_chunks(size))).for_each_init(
@@ -33,7 +33,7 @@ impl<T: Scalar> Grams<T> {
                     #[inline(always)]
                     || {
                         for start in (0..tracks.values.rows()).step_by(STRETCH) {
-                            let len = whiten(tracks, group, start, T::of(fade), scratch);
+                            let len = whiten(tracks, group, start, T::of(correlation), scratch);
                             add_products(scratch, len, size, gram);
                         }
                     },
@@ -65,19 +65,19 @@ impl<T: Scalar> Grams<T> {
     }
 }
 
-/// Writes a stretch of each member's offset from the first, less `fade` times the offset a frame
+/// Writes a stretch of each member's offset from the first, less `correlation` times the offset a frame
 /// earlier, and returns its padded length.
 #[inline(always)]
 fn whiten<T: Scalar>(
     tracks: &Tracks<T>,
     group: &[u32],
     start: usize,
-    fade: T,
+    correlation: T,
     scratch: &mut Panel<T>,
 ) -> usize {
     let (dims, len) = (tracks.shape.dims, STRETCH.min(tracks.values.rows() - start));
     let (head, padded) = (if start == 0 { dims } else { 0 }, len.next_multiple_of(LANES));
-    let opening = (T::one() - fade * fade).sqrt();
+    let opening = (T::one() - correlation * correlation).sqrt();
     let centre = tracks.values.column(group[0] as usize);
     for (slot, &member) in group.iter().enumerate().skip(1) {
         let (track, out) = (tracks.values.column(member as usize), scratch.column_mut(slot));
@@ -90,7 +90,8 @@ fn whiten<T: Scalar>(
             (&track[now - dims..][..count], &centre[now - dims..][..count]);
         let body = &mut out[head..][..count];
         for i in 0..count {
-            body[i] = (track_now[i] - centre_now[i]) - fade * (track_before[i] - centre_before[i]);
+            body[i] =
+                (track_now[i] - centre_now[i]) - correlation * (track_before[i] - centre_before[i]);
         }
         out[len..padded].fill(T::zero());
     }

@@ -2,30 +2,12 @@
 
 use rayon::prelude::*;
 
-use super::rigid::squared_distance;
-use super::track::{Estimate, Track};
-use crate::Result;
-use crate::graph::Features;
-use crate::graph::kd_tree::KdTree;
-use crate::solvers::tracks::Tracks;
-
-/// Up to this many markers, every pair is examined. Above it, only those with similar tracks.
-const ALL_PAIRS: usize = 128;
-const NEIGHBOURS: usize = 32;
-const DONORS: usize = 10;
-/// The share of a neighbour's distance, and of its standard error where filled, that is slack.
-const LEVER: f64 = 0.07;
-const DOUBT: f64 = 0.86;
-/// A donor's weight falls with this power of its slack.
-const FALL_OFF: f64 = 4.7;
-/// The share of the least wobble below which a spline's error is left alone.
-const RESOLUTION: f64 = 0.15;
-/// Frames at which a distance is sampled, and the fewest joint sightings that are trusted.
-const SAMPLES: usize = 256;
-const FEWEST_SAMPLES: usize = 6;
-/// The strain between markers on one limb, at most, and between those that move independently.
-const ATTACHED: f64 = 0.06;
-const UNRELATED: f64 = 0.4;
+use super::track::{Gaussian, Track};
+use super::tuning::*;
+use crate::geometry::rigid::squared_distance;
+use crate::geometry::{Features, KdTree};
+use crate::tracks::Tracks;
+use crate::{Result, Scalar};
 
 /// The markers that keep the steadiest distance from one marker, steadiest first.
 pub(super) struct Neighbours(Vec<Neighbour>);
@@ -34,33 +16,38 @@ pub(super) struct Neighbours(Vec<Neighbour>);
 struct Neighbour {
     marker: usize,
     /// The standard deviation of the distance.
-    wobble: f64,
-    /// The wobble plus a share of the distance, since a long lever magnifies errors.
-    slack: f64,
-    /// The wobble as a share of the distance.
-    strain: f64,
+    deviation: f64,
+    /// The deviation plus a share of the distance, since a long lever magnifies errors.
+    play: f64,
+    distance: f64,
 }
 
 /// The neighbours that are chosen for one gap.
 pub(super) struct Donors<'a> {
-    pub tracks: Vec<&'a [Estimate]>,
+    pub tracks: Vec<&'a [Gaussian]>,
     /// They sum to 1.
     pub weights: Vec<f64>,
     /// At least 1, and large where the best three do not move as one body with the marker. The
     /// model's own variance is then too hopeful.
     pub looseness: f64,
+    /// Their weighted mean squared distance from the marker.
+    pub reach: f64,
 }
 
-/// The neighbours of each marker that has a gap.
-pub(super) fn neighbours(tracks: &[Track], splines: &Tracks<f64>) -> Result<Vec<Neighbours>> {
+/// The neighbours of each marker that has a gap, or of fewer if it is time to `stop`.
+pub(super) fn neighbours<T: Scalar>(
+    tracks: &[Track],
+    rough: &Tracks<T>,
+    stop: impl Fn() -> bool + Sync,
+) -> Result<Vec<Neighbours>> {
     let all = Vec::from_iter(0..tracks.len() as u32);
-    let features = (all.len() > ALL_PAIRS)
-        .then(|| Features::of_columns(&splines.values, splines.shape.dims))
+    let features = (all.len() > ALL_PAIRS && !stop())
+        .then(|| Features::of_columns(&rough.values, rough.shape.dims))
         .transpose()?;
     let search = features.as_ref().map(|features| (features, KdTree::new(features, all.clone())));
     let of_marker = |(&marker, track): (&u32, &Track)| {
         let others: Vec<u32> = match &search {
-            _ if track.sightings.len() == track.estimates.len() => Vec::new(),
+            _ if track.observed.len() == track.positions.len() || stop() => Vec::new(),
             Some((features, tree)) => {
                 let nearest =
                     tree.nearest(features.row(marker), 2 * NEIGHBOURS, |other| other != marker);
@@ -70,7 +57,7 @@ pub(super) fn neighbours(tracks: &[Track], splines: &Tracks<f64>) -> Result<Vec<
         };
         let mut ranked: Vec<_> =
             others.into_iter().map(|other| Neighbour::new(track, tracks, other as usize)).collect();
-        ranked.sort_by(|a, b| a.slack.total_cmp(&b.slack));
+        ranked.sort_by(|a, b| a.play.total_cmp(&b.play));
         ranked.truncate(NEIGHBOURS);
         Neighbours(ranked)
     };
@@ -79,26 +66,30 @@ pub(super) fn neighbours(tracks: &[Track], splines: &Tracks<f64>) -> Result<Vec<
 
 impl Neighbour {
     fn new(track: &Track, tracks: &[Track], marker: usize) -> Self {
-        let other = &tracks[marker].estimates;
+        let other = &tracks[marker].positions;
         let mut frames: Vec<_> = track
-            .sightings
+            .observed
             .iter()
             .copied()
-            .step_by(track.sightings.len().div_ceil(SAMPLES))
+            .step_by(track.observed.len().div_ceil(SAMPLES))
             .collect();
-        if frames.iter().filter(|&&frame| other[frame].is_seen()).count() >= FEWEST_SAMPLES {
-            frames.retain(|&frame| other[frame].is_seen());
+        if frames.iter().filter(|&&frame| other[frame].is_observed()).count() >= FEWEST_SAMPLES {
+            frames.retain(|&frame| other[frame].is_observed());
         }
         let distance = |&frame: &usize| {
-            squared_distance(track.estimates[frame].position, other[frame].position).sqrt()
+            squared_distance(track.positions[frame].mean, other[frame].mean).sqrt()
         };
         let distances: Vec<f64> = frames.iter().map(distance).collect();
         let mean = distances.iter().sum::<f64>() / frames.len() as f64;
-        let wobble = (distances.iter().map(|distance| (distance - mean).powi(2)).sum::<f64>()
+        let deviation = (distances.iter().map(|distance| (distance - mean).powi(2)).sum::<f64>()
             / frames.len() as f64)
             .sqrt();
-        let strain = wobble / (mean + 1e-9);
-        Self { marker, wobble, strain, slack: wobble + LEVER * mean + Estimate::EXACT.sqrt() }
+        Self {
+            marker,
+            deviation,
+            distance: mean,
+            play: deviation + LEVER * mean + Gaussian::EXACT.sqrt(),
+        }
     }
 }
 
@@ -107,39 +98,59 @@ impl Neighbours {
     pub fn resolution(&self) -> f64 {
         self.0
             .iter()
-            .map(|neighbour| (RESOLUTION * neighbour.wobble).powi(2))
+            .map(|neighbour| (RESOLUTION * neighbour.deviation).powi(2))
             .fold(f64::INFINITY, f64::min)
     }
 
     /// Whether one of the four steadiest neighbours is missing in any of `frames`.
     pub fn share_a_gap(&self, tracks: &[Track], frames: &[usize]) -> bool {
         let lost = |neighbour: &Neighbour| {
-            frames.iter().any(|&frame| !tracks[neighbour.marker].estimates[frame].is_seen())
+            frames.iter().any(|&frame| !tracks[neighbour.marker].positions[frame].is_observed())
         };
         self.0.iter().take(4).any(lost)
     }
 
-    /// The best donors for `frames`, where the uncertainty of a filled one counts as slack.
+    /// The markers that may be donors: all up to the last of as many as are needed that `are_observed`.
+    pub fn likely_donors(
+        &self,
+        are_observed: impl Fn(usize) -> bool,
+    ) -> impl Iterator<Item = usize> {
+        self.0.iter().scan(0, move |observed, neighbour| {
+            let is_needed = *observed < DONORS;
+            *observed += usize::from(are_observed(neighbour.marker));
+            is_needed.then_some(neighbour.marker)
+        })
+    }
+
+    /// The best donors for `frames`, where the uncertainty of a filled one counts as play.
     pub fn donors<'a>(&self, tracks: &'a [Track], frames: &[usize]) -> Donors<'a> {
         let rate = |neighbour: &Neighbour| {
-            let track = &tracks[neighbour.marker].estimates[..];
+            let track = &tracks[neighbour.marker].positions[..];
             let variance = frames.iter().map(|&frame| track[frame].variance).sum::<f64>()
                 / frames.len() as f64;
-            (neighbour.slack + DOUBT * variance.sqrt(), track, neighbour.strain)
+            (neighbour.play + variance.sqrt(), track, *neighbour)
         };
         let mut ranked: Vec<_> = self.0.iter().map(rate).collect();
         ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
         ranked.truncate(DONORS);
-        // A duplicate of the marker has no slack, but must leave the others a say in the rotation.
+        // A duplicate of the marker has no play, but must leave the others a say in the rotation.
         let least = 0.05 * ranked[ranked.len() / 2].0;
-        let stiffness = |&(slack, ..): &(f64, _, _)| (slack + least).powf(-FALL_OFF);
+        let stiffness = |&(play, ..): &(f64, _, _)| (play + least).powf(-FALL_OFF);
         let total: f64 = ranked.iter().map(stiffness).sum();
         let strain = (0..3)
-            .map(|rank| ranked.get(rank).map_or(UNRELATED, |donor| donor.2.min(UNRELATED)))
+            .map(|rank| {
+                ranked.get(rank).map_or(UNRELATED, |donor| {
+                    (donor.2.deviation / (donor.2.distance + 1e-9)).min(UNRELATED)
+                })
+            })
             .sum::<f64>()
             / 3.0;
         Donors {
             looseness: 1.0 + (strain / ATTACHED).powi(3),
+            reach: ranked
+                .iter()
+                .map(|donor| stiffness(donor) / total * donor.2.distance.powi(2))
+                .sum(),
             weights: ranked.iter().map(|donor| stiffness(donor) / total).collect(),
             tracks: ranked.into_iter().map(|(_, track, _)| track).collect(),
         }
@@ -147,6 +158,14 @@ impl Neighbours {
 }
 
 impl Donors<'_> {
+    /// Their weighted mean squared displacement between two frames.
+    pub fn displacement(&self, from: usize, to: usize) -> f64 {
+        let donors = self.tracks.iter().zip(&self.weights);
+        donors
+            .map(|(track, weight)| weight * squared_distance(track[from].mean, track[to].mean))
+            .sum()
+    }
+
     /// The weighted variance of the donors' own positions.
     pub fn variance(&self, frame: usize) -> f64 {
         self.tracks

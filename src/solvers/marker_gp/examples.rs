@@ -3,25 +3,11 @@
 use faer::{Mat, MatRef};
 
 use super::donors::Donors;
-use super::rigid::{Rigid, Vector, minus};
 use super::track::Track;
+use super::tuning::*;
+use crate::geometry::rigid::{Rigid, Vector, minus};
 use crate::linalg::dense::multiply;
 use crate::linalg::simd::{LANES, vectorised};
-
-/// The sightings before and after a gap that are learnt from, counted from its edges.
-const EDGE_STEPS: [usize; 12] = [0, 1, 2, 3, 5, 7, 10, 14, 19, 26, 35, 48];
-/// Frames of the gap that stand for its poses when similar ones are sought.
-const PROBES: usize = 8;
-/// Similar poses that are learnt from: the fewest, to which the gap's length is added, and the most.
-const FEWEST_POSES: usize = 80;
-const MOST_POSES: usize = 600;
-/// A donor's features are scaled by this power of its weight.
-const EMPHASIS: f64 = 0.41;
-/// Velocities are differences over this many frames to either side.
-const LAG: usize = 3;
-/// The variance of the donors' velocities and of their orientation, where their positions have 1.
-const VELOCITY: f64 = 0.05;
-const ORIENTATION: f64 = 0.025;
 
 /// Frames in three runs: similar poses far from the gap, frames near it, and the gap's own.
 pub(super) struct Examples {
@@ -33,7 +19,7 @@ pub(super) struct Examples {
     /// The marker in the donors' frame, for the first two runs.
     pub targets: Vec<Vector>,
     /// The variance that filled donors add to each target.
-    pub doubts: Vec<f64>,
+    pub donor_variances: Vec<f64>,
     /// The donors' frames, for the last run.
     pub frames: Vec<Rigid>,
 }
@@ -42,29 +28,31 @@ impl Examples {
     pub fn new(track: &Track, donors: &Donors<'_>, gap: &[usize], dims: usize) -> Self {
         let longest = gap.chunk_by(|a, b| a + 1 == *b).map(<[_]>::len).max().unwrap_or(0);
         let wanted = (FEWEST_POSES + longest).min(MOST_POSES);
-        let (mut frames, near) = candidates(&track.sightings, gap, wanted * 3 / 2);
+        let (mut frames, near) = candidates(&track.observed, gap, wanted * 3 / 2);
         let pool = frames.len();
         frames.extend(near.iter().chain(gap));
         let known = pool + near.len();
         let (rigids, features) = describe(donors, &frames, gap[0], dims);
 
-        let doubts = Vec::from_iter(frames[..known].iter().map(|&frame| donors.variance(frame)));
-        let ranked = by_likeness(features.get(.., ..pool), &doubts, features.get(.., known..));
+        let donor_variances =
+            Vec::from_iter(frames[..known].iter().map(|&frame| donors.variance(frame)));
+        let ranked =
+            by_likeness(features.get(.., ..pool), &donor_variances, features.get(.., known..));
         // Whole vectors of examples spare the kernel its slow remainder loops.
         let far = ((wanted + near.len()) / LANES * LANES - near.len()).min(pool);
         let picks = Vec::from_iter(ranked[..far].iter().copied().chain(pool..frames.len()));
-        let learnt = &picks[..far + near.len()];
+        let learned = &picks[..far + near.len()];
         Self {
             far,
             times: picks.iter().map(|&pick| frames[pick] as f64).collect(),
             features: Mat::from_fn(features.nrows(), picks.len(), |row, column| {
                 features[(row, picks[column])]
             }),
-            targets: learnt
+            targets: learned
                 .iter()
-                .map(|&pick| rigids[pick].local(track.estimates[frames[pick]].position))
+                .map(|&pick| rigids[pick].local(track.positions[frames[pick]].mean))
                 .collect(),
-            doubts: learnt.iter().map(|&pick| doubts[pick]).collect(),
+            donor_variances: learned.iter().map(|&pick| donor_variances[pick]).collect(),
             frames: rigids[known..].to_vec(),
         }
     }
@@ -72,22 +60,23 @@ impl Examples {
 
 /// The columns of `pool`, with those most like a pose of the `gap` first. A pose whose donors are
 /// in doubt counts as less alike.
-fn by_likeness(pool: MatRef<'_, f64>, doubts: &[f64], gap: MatRef<'_, f64>) -> Vec<usize> {
-    let step = gap.ncols().div_ceil(PROBES);
+fn by_likeness(pool: MatRef<'_, f64>, donor_variances: &[f64], gap: MatRef<'_, f64>) -> Vec<usize> {
+    let step = gap.ncols().div_ceil(KEY_POSES);
     let probes = Mat::from_fn(gap.nrows(), gap.ncols().div_ceil(step), |row, probe| {
         gap[(row, probe * step)]
     });
     let lengths = Vec::from_iter(probes.col_iter().map(|probe| probe.squared_norm_l2()));
     let mut products = Mat::zeros(pool.ncols(), probes.ncols());
     multiply(products.as_mut(), pool.transpose(), probes.as_ref());
-    let mean_doubt = doubts.iter().sum::<f64>() / doubts.len() as f64 + f64::MIN_POSITIVE;
+    let mean_variance =
+        donor_variances.iter().sum::<f64>() / donor_variances.len() as f64 + f64::MIN_POSITIVE;
     let remoteness = |example: usize| {
         let offsets = lengths
             .iter()
             .enumerate()
             .map(|(probe, length)| length - 2.0 * products[(example, probe)]);
         let distance = offsets.fold(f64::INFINITY, f64::min) + pool.col(example).squared_norm_l2();
-        distance * (1.0 + 4.0 * doubts[example] / mean_doubt)
+        distance * (1.0 + 4.0 * donor_variances[example] / mean_variance)
     };
     let mut ranked =
         Vec::from_iter((0..pool.ncols()).map(|example| (remoteness(example), example)));
@@ -95,18 +84,16 @@ fn by_likeness(pool: MatRef<'_, f64>, doubts: &[f64], gap: MatRef<'_, f64>) -> V
     ranked.into_iter().map(|(_, example)| example).collect()
 }
 
-/// Up to `pool` sightings spread over the rest of the track, and those in and around the gap.
-fn candidates(sightings: &[usize], gap: &[usize], pool: usize) -> (Vec<usize>, Vec<usize>) {
+/// Up to `pool` observations spread over the rest of the track, and those in and around the gap.
+fn candidates(observed: &[usize], gap: &[usize], pool: usize) -> (Vec<usize>, Vec<usize>) {
     let [start, end] =
-        [gap[0], gap[gap.len() - 1]].map(|edge| sightings.partition_point(|&frame| frame < edge));
+        [gap[0], gap[gap.len() - 1]].map(|edge| observed.partition_point(|&frame| frame < edge));
     let before = EDGE_STEPS.iter().rev().filter_map(|step| start.checked_sub(step + 1));
-    let after = EDGE_STEPS.iter().map(|step| end + step).filter(|&index| index < sightings.len());
-    let near = before.chain(start..end).chain(after).map(|index| sightings[index]).collect();
+    let after = EDGE_STEPS.iter().map(|step| end + step).filter(|&index| index < observed.len());
+    let near = before.chain(start..end).chain(after).map(|index| observed[index]).collect();
     let reach = EDGE_STEPS[EDGE_STEPS.len() - 1] + 1;
-    let (earlier, later) = (
-        &sightings[..start.saturating_sub(reach)],
-        &sightings[(end + reach).min(sightings.len())..],
-    );
+    let (earlier, later) =
+        (&observed[..start.saturating_sub(reach)], &observed[(end + reach).min(observed.len())..]);
     let step = (earlier.len() + later.len()).div_ceil(pool).max(2);
     (earlier.iter().step_by(step).chain(later.iter().step_by(step)).copied().collect(), near)
 }
@@ -121,7 +108,7 @@ fn describe(
 ) -> (Vec<Rigid>, Mat<f64>) {
     let Donors { tracks, weights, .. } = donors;
     let (count, last) = (tracks.len(), tracks[0].len() - 1);
-    let mut pose = Vec::from_iter(tracks.iter().map(|track| track[reference].position));
+    let mut pose = Vec::from_iter(tracks.iter().map(|track| track[reference].mean));
     let centre = Rigid::fit(&pose, &pose, weights, 1).origin;
     let rest = Vec::from_iter(pose.iter().map(|&position| minus(position, centre)));
     let emphasis = Vec::from_iter(weights.iter().map(|weight| weight.powf(EMPHASIS)));
@@ -133,13 +120,13 @@ fn describe(
             for (column, &frame) in frames.iter().enumerate() {
                 pose.iter_mut()
                     .zip(tracks)
-                    .for_each(|(position, track)| *position = track[frame].position);
+                    .for_each(|(position, track)| *position = track[frame].mean);
                 let rigid = Rigid::fit(&pose, &rest, weights, dims);
                 let out = features.col_as_slice_mut(column).as_chunks_mut::<3>().0;
                 let (from, to) = (frame.saturating_sub(LAG), (frame + LAG).min(last));
                 let pace = 1.0 / (to - from) as f64;
                 for (donor, track) in tracks.iter().enumerate() {
-                    let velocity = rigid.turn(minus(track[to].position, track[from].position));
+                    let velocity = rigid.turn(minus(track[to].mean, track[from].mean));
                     out[donor] = rigid.local(pose[donor]).map(|part| part * emphasis[donor]);
                     out[count + donor] = velocity.map(|part| part * pace * emphasis[donor]);
                 }

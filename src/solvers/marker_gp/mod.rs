@@ -2,36 +2,43 @@
 
 mod donors;
 mod examples;
-mod plan;
 mod process;
-mod rigid;
 mod spline_error;
+mod tasks;
 mod track;
+mod tuning;
 
 use rayon::prelude::*;
 
 use self::donors::Neighbours;
-use self::plan::Task;
-use self::track::{Estimate, Track};
-use super::tracks::{Units, sighted_points};
-use super::{Monitor, Run, Solution, Solver, Status};
-use crate::{Observations, Result, Scalar, Sequence};
-
-/// The 90% radius, in root-mean-square errors. It would be 1.44 for a Gaussian in space, but real
-/// errors have heavier tails.
-const RADIUS: f64 = 1.8;
+use self::tasks::Task;
+use self::track::{Gaussian, Track};
+use self::tuning::{EDGE_STEPS, RADIUS, REUSED_SHARE};
+use super::estimator::{Estimate, Estimator, Method, Problem, Radii};
+use super::monitor::Monitor;
+use super::report::Status;
+use crate::linalg::panel::Panel;
+use crate::linalg::statistics::{mean, squared_distance};
+use crate::tracks::Tracks;
+use crate::tracks::splines::fill_spline;
+use crate::{Result, Scalar};
 
 /// Gaussian-process regression for motion capture: tens or hundreds of markers, with long gaps.
 ///
 /// A lost marker is predicted from *donors*, the markers that keep the steadiest distance from it.
-/// In the donors' own rigid frame, its position is learnt as a function of their pose and of time,
+/// In the donors' own rigid frame, its position is learned as a function of their pose and of time,
 /// from the frames around the gap and from similar poses elsewhere. The prediction is blended with
 /// a cubic spline according to their variances, so short gaps and markers without useful donors
 /// get the spline. Short gaps are filled first, and filled markers serve as donors.
 ///
-/// There are no settings. The solution has an [uncertainty](Solution::uncertainty) for each filled
-/// point and an [expected error](super::Report::expected_error). Observed points never move, even
-/// when denoising, and a marker that was never seen stays missing.
+/// There are no settings. The solution has an [uncertainty](super::Solution::uncertainty) for each
+/// filled point and an [expected error](super::Report::expected_error). A marker that was never
+/// observed stays missing.
+///
+/// | option | default | meaning |
+/// | --- | --- | --- |
+/// | [`Run::tolerance`](super::Run::tolerance) | none | a gap keeps its spline if that errs by less than this share of the scene's size |
+/// | [`Run::max_iterations`](super::Run::max_iterations) | none | the most waves of gaps; with fewer, fewer filled markers serve as donors |
 ///
 /// ```
 /// use pointfill::synthetic::{self, Damage};
@@ -48,81 +55,152 @@ const RADIUS: f64 = 1.8;
 #[non_exhaustive]
 pub struct MarkerGp {}
 
-impl<T: Scalar> Solver<T> for MarkerGp {
-    fn name(&self) -> &'static str {
-        "marker-gp"
+impl<T: Scalar> Estimator<T> for MarkerGp {
+    fn method(&self) -> Method<'_> {
+        Method { name: "marker-gp", has_radii: true, ..Method::default() }
     }
 
-    fn solve_with(&self, observed: &Observations<T>, run: Run<'_, T>) -> Result<Solution<T>> {
-        let mut monitor = run.denoise(false).start(Solver::<T>::name(self), observed)?;
-        let (shape, points, units) =
-            (observed.shape(), sighted_points(observed), Units::of(observed));
-        let (mut tracks, neighbours) = track::start(&observed.sequence().cast(), &points, units)?;
-        let status = refine(&mut tracks, &neighbours, shape.dims, &mut monitor);
+    fn estimate(&self, tracks: Tracks<T>, problem: &Problem<'_, T>) -> Result<Estimate<T>> {
+        let mut estimate = solve(tracks, None, problem.monitor)?;
+        if let Some(Radii { values, .. }) =
+            estimate.radii.as_ref().filter(|_| problem.holdout.is_some())
+        {
+            let radii = values.clone();
+            estimate.resume = Some(Box::new(move |tracks, complete, problem| {
+                let counts = tracks.counts().into_iter().zip(complete.counts());
+                let is_whole =
+                    counts.map(|(had, has)| had as f64 >= REUSED_SHARE * has as f64).collect();
+                solve(complete.clone(), Some(Trial { tracks, radii, is_whole }), problem.monitor)
+            }));
+        }
+        Ok(estimate)
+    }
+}
 
-        let mut values = vec![T::nan(); shape.values()?];
-        let mut radii = vec![T::zero(); shape.frames * shape.points];
-        let rows = values
-            .par_chunks_mut(shape.points * shape.dims)
-            .zip(radii.par_chunks_mut(shape.points));
-        rows.enumerate().for_each(|(frame, (cloud, radii))| {
-            for (track, &point) in tracks.iter().zip(&points) {
-                let Estimate { position, variance } = track.estimates[frame];
-                for axis in 0..shape.dims {
-                    cloud[point as usize * shape.dims + axis] =
-                        T::of(position[axis] * units.scale + units.origin[axis]);
-                }
-                radii[point as usize] = T::of(RADIUS * variance.sqrt() * units.scale);
-            }
-        });
-        let mut solution = monitor.finish(Sequence::new(values, shape)?, status)?;
-        solution.set_uncertainty(radii);
-        let variance_of = |(track, &point): (&Track, &u32)| -> f64 {
-            let states = solution.states[point as usize..].iter().step_by(shape.points);
-            let filled = track.estimates.iter().zip(states).filter(|(_, state)| state.is_filled());
-            filled.map(|(estimate, _)| estimate.variance).sum()
+/// A fill of the same markers without some of their observations.
+struct Trial<T> {
+    tracks: Tracks<T>,
+    radii: Panel<T>,
+    /// For each marker, whether it had nearly all of its observations.
+    is_whole: Vec<bool>,
+}
+
+impl<T: Scalar> Trial<T> {
+    /// Its answer to `task`, if the marker and its donors lacked nothing more around that time, and
+    /// little elsewhere.
+    fn answer(
+        &self,
+        task: &Task,
+        neighbours: &Neighbours,
+        complete: &Tracks<T>,
+    ) -> Option<Vec<Gaussian>> {
+        let (reach, last) = (EDGE_STEPS[EDGE_STEPS.len() - 1], task.frames[task.frames.len() - 1]);
+        let around =
+            task.frames[0].saturating_sub(reach)..complete.shape.frames.min(last + 1 + reach);
+        let is_same = |marker: usize| {
+            self.is_whole[marker]
+                && self.tracks.weights(marker)[around.clone()]
+                    == complete.weights(marker)[around.clone()]
         };
-        let (variance, filled) =
-            (tracks.iter().zip(&points).map(variance_of).sum::<f64>(), solution.report.filled);
-        solution.report.expected_error =
-            (filled > 0).then(|| (variance / filled as f64).sqrt() * units.scale);
-        Ok(solution)
+        let position = |&frame: &usize| {
+            let variance = (self.radii.column(task.marker)[frame].as_f64() / RADIUS).powi(2);
+            Gaussian::new(self.tracks.at(task.marker, frame), variance.max(Gaussian::EXACT))
+        };
+        neighbours
+            .likely_donors(|marker| {
+                task.frames.iter().all(|&frame| complete.is_observed(marker, frame))
+            })
+            .chain([task.marker])
+            .all(is_same)
+            .then(|| task.frames.iter().map(position).collect())
     }
+}
+
+fn solve<T: Scalar>(
+    mut tracks: Tracks<T>,
+    trial: Option<Trial<T>>,
+    monitor: &Monitor<'_, T>,
+) -> Result<Estimate<T>> {
+    let (shape, markers) = (tracks.shape, 0..tracks.shape.points);
+    tracks.par_columns_mut().for_each(|(track, weights)| fill_spline(track, weights));
+    // A marker that is observed too rarely to test its spline could be anywhere in the scene.
+    let reach = |marker| squared_distance(tracks.at(marker, 0), &[T::zero(); 3]);
+    let scene = mean(markers.clone().map(reach)).unwrap_or(0.0).max(Gaussian::EXACT);
+    let assessed = |marker| {
+        let mut track = Track::new(&tracks, marker, scene);
+        if !monitor.is_interrupted() {
+            spline_error::assess(&mut track, scene);
+        }
+        track
+    };
+    let mut markers: Vec<Track> = markers.into_par_iter().map(assessed).collect();
+    let neighbours = donors::neighbours(&markers, &tracks, || monitor.is_interrupted())?;
+    let mut tasks = tasks::tasks(&markers, &neighbours, monitor.tolerance(0.0) * scene.sqrt());
+    if let Some(trial) = trial {
+        tasks.retain(|task| {
+            let answer = trial.answer(task, &neighbours[task.marker], &tracks);
+            answer.map(|answer| task.write(answer, &mut markers)).is_none()
+        });
+    }
+    let status = refine(&mut markers, &tasks, &neighbours, shape.dims, monitor);
+
+    let mut radii = Panel::zeros(shape.frames, shape.points);
+    tracks.par_columns_mut().zip(radii.par_columns_mut()).zip(markers).for_each(
+        |(((track, _), radii), marker)| {
+            for ((position, radius), found) in
+                track.chunks_mut(shape.dims).zip(radii).zip(marker.positions)
+            {
+                position.iter_mut().zip(found.mean).for_each(|(value, mean)| *value = T::of(mean));
+                *radius = T::of(RADIUS * found.variance.sqrt());
+            }
+        },
+    );
+    Ok(Estimate {
+        radii: Some(Radii { values: radii, error_per_radius: RADIUS.recip() }),
+        ..Estimate::new(tracks, status)
+    })
 }
 
 /// Improves on the splines in `tracks`, wave by wave. The tasks of one wave all read the tracks as
 /// they were before it, so neither threads nor the order of the points affect the result.
 fn refine<T: Scalar>(
     tracks: &mut [Track],
+    tasks: &[Task],
     neighbours: &[Neighbours],
     dims: usize,
-    monitor: &mut Monitor<'_, T>,
+    monitor: &Monitor<'_, T>,
 ) -> Status {
-    let tasks = plan::tasks(tracks, neighbours);
     let repeated = |task: &&Task| neighbours[task.marker].share_a_gap(tracks, &task.frames);
     let passes = [
-        ("filling gaps", Vec::from_iter(&tasks)),
+        ("filling gaps", Vec::from_iter(tasks)),
         ("refilling overlapping gaps", tasks.iter().filter(repeated).collect()),
     ];
     let total = passes[0].1.len() + passes[1].1.len();
-    let mut left = total;
+    let (mut left, mut allowed, mut status) =
+        (total, monitor.max_iterations(usize::MAX), Status::Converged);
     for (stage, tasks) in passes {
-        for wave in tasks.chunk_by(|a, b| a.wave == b.wave) {
+        let waves = Vec::from_iter(tasks.chunk_by(|a, b| a.wave == b.wave));
+        if waves.len() > allowed {
+            status = Status::IterationLimit;
+        }
+        for wave in waves
+            .chunks(waves.len().div_ceil(allowed.max(1)).max(1))
+            .take(allowed)
+            .map(<[_]>::concat)
+        {
             let fill = |task: &&Task| match monitor.interruption() {
                 Some(_) => None,
                 None => task.fill(tracks, &neighbours[task.marker], dims),
             };
             let fills: Vec<_> = wave.par_iter().with_max_len(4).map(fill).collect();
-            for (task, fill) in wave.iter().zip(fills) {
-                for (&frame, estimate) in task.frames.iter().zip(fill.into_iter().flatten()) {
-                    tracks[task.marker].estimates[frame] = estimate;
-                }
-            }
-            left -= wave.len();
+            wave.iter()
+                .zip(fills)
+                .for_each(|(task, fill)| task.write(fill.unwrap_or_default(), tracks));
+            (left, allowed) = (left - wave.len(), allowed - 1);
             if let Some(status) = monitor.record(stage, left as f64 / total as f64) {
                 return status;
             }
         }
     }
-    Status::Converged
+    monitor.interruption().unwrap_or(status)
 }

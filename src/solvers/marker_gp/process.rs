@@ -9,39 +9,34 @@ use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::{Accum, Mat, MatRef, Par};
 
 use super::examples::Examples;
-use super::rigid::squared_distance;
-use super::spline_error::mean;
-use super::track::Estimate;
+use super::track::Gaussian;
+use super::tuning::*;
+use crate::geometry::rigid::squared_distance;
+use crate::linalg::approximate::{decay, matern};
 use crate::linalg::simd::{LANES, vectorised};
+use crate::linalg::statistics::mean;
 
 /// Frames that are predicted at once, which bounds the memory of a long gap.
 const BATCH: usize = 256;
-/// Noise as a share of the targets' variance: in every example, and more in those far from the
-/// gap, so that the near ones are fitted closely.
-const LEAST_NOISE: f64 = 3e-5;
-const FAR_NOISE: f64 = 1.1e-3;
-/// How much of the measured jitter, and of the donors' variance, counts as noise too.
-const JITTER: f64 = 2.8;
-const DOUBT: f64 = 0.3;
-/// With fewer examples than this, the amplitude that fits them is far too small.
-const FEW_EXAMPLES: f64 = 50.0;
 
-/// The marker's position and its variance in each frame of the gap, unless the fit fails.
-pub(super) fn predict(examples: &Examples) -> Option<Vec<Estimate>> {
-    let Examples { far, targets, doubts, times, .. } = examples;
+/// The marker's position and its variance in each frame of the gap, unless the fit fails. Also the
+/// variance of the targets: that of a rigid ride on the donors, which learns nothing.
+pub(super) fn predict(examples: &Examples) -> Option<(Vec<Gaussian>, f64)> {
+    let Examples { far, targets, donor_variances, times, .. } = examples;
     let (known, share) = (targets.len(), 1.0 / targets.len() as f64);
     let centre =
         [0, 1, 2].map(|axis| share * targets.iter().map(|target| target[axis]).sum::<f64>());
     let spread = share
         * targets.iter().map(|&target| squared_distance(target, centre)).sum::<f64>()
-        + Estimate::EXACT;
+        + Gaussian::EXACT;
     let noise = LEAST_NOISE + JITTER * jitter(examples) / spread;
 
     let kernel = Kernel::new(examples);
     let mut factor = kernel.columns(0..known, true);
-    for (example, doubt) in doubts.iter().enumerate() {
-        factor[(example, example)] +=
-            noise + DOUBT * doubt / spread + if example < *far { FAR_NOISE } else { 0.0 };
+    for (example, donor_variance) in donor_variances.iter().enumerate() {
+        factor[(example, example)] += noise
+            + DONOR_NOISE * donor_variance / spread
+            + if example < *far { FAR_NOISE } else { 0.0 };
     }
     let mut scratch =
         MemBuffer::new(cholesky_in_place_scratch::<f64>(known, Par::Seq, Default::default()));
@@ -58,7 +53,7 @@ pub(super) fn predict(examples: &Examples) -> Option<Vec<Estimate>> {
     solve_lower_triangular_in_place(factor.as_ref(), whitened.as_mut(), Par::Seq);
     let amplitude = amplitude(factor.as_ref(), whitened.as_ref(), *far);
 
-    let mut estimates = Vec::with_capacity(times.len() - known);
+    let mut positions = Vec::with_capacity(times.len() - known);
     for first in (known..times.len()).step_by(BATCH) {
         let mut cross = kernel.columns(first..times.len().min(first + BATCH), false);
         solve_lower_triangular_in_place(factor.as_ref(), cross.as_mut(), Par::Seq);
@@ -67,11 +62,11 @@ pub(super) fn predict(examples: &Examples) -> Option<Vec<Estimate>> {
             let unexplained = (kernel.own(example) - cross.squared_norm_l2()).max(0.0) + noise;
             let position = examples.frames[example - known]
                 .world([0, 1, 2].map(|axis| centre[axis] + offset[axis]));
-            estimates.push(Estimate { position, variance: amplitude * unexplained });
+            positions.push(Gaussian { mean: position, variance: amplitude * unexplained });
         }
     }
     // One example fits any amplitude, and so says nothing about the error.
-    (known > 1 && amplitude.is_finite()).then_some(estimates)
+    (known > 1 && amplitude.is_finite()).then_some((positions, spread))
 }
 
 /// The variance of the targets' white noise, from second differences of consecutive frames.
@@ -168,25 +163,7 @@ impl<'a> Kernel<'a> {
 #[inline(always)]
 fn covariance(product: f64, lengths: f64, lag: f64) -> f64 {
     let distance = (lengths - 2.0 * product).max(0.0).sqrt();
-    let pose = 1.0 + 0.57 * product + matern(0.71 * distance);
-    pose + 1e-2 * decay(lag * (1.0 / 60.0)) + 2e-3 * matern(lag / 8.0)
-}
-
-#[inline(always)]
-fn matern(distance: f64) -> f64 {
-    (1.0 + distance.min(NEGLIGIBLE)) * decay(distance)
-}
-
-/// Past this, e⁻ˣ is lost in the noise.
-const NEGLIGIBLE: f64 = 32.0;
-
-/// e⁻ˣ for x ≥ 0, to within 10⁻⁸. Unlike `exp`, it vectorises.
-#[inline(always)]
-fn decay(x: f64) -> f64 {
-    let y = x.min(NEGLIGIBLE) * (-1.0 / 128.0);
-    let mut power = 1.0 + y * (1.0 + y * (0.5 + y * (1.0 / 6.0 + y * (1.0 / 24.0))));
-    for _ in 0..7 {
-        power *= power;
-    }
-    power
+    let pose = 1.0 + LINEAR * product + matern(INVERSE_LENGTH * distance);
+    pose + SLOW_DRIFT[0] * decay(lag * SLOW_DRIFT[1].recip())
+        + QUICK_DRIFT[0] * matern(lag / QUICK_DRIFT[1])
 }

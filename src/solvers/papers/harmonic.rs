@@ -3,21 +3,25 @@
 
 use rayon::prelude::*;
 
+use super::admm::Prepared;
+use super::clusters::Share;
+use super::graphs::GraphRecipe;
+use super::model::{Model, Term};
+use super::thin_frames::fewest_observations;
+use super::tuning::HARMONIC_LIMITS;
 use crate::graph::Graph;
 use crate::linalg::ConjugateGradient;
-use crate::solvers::admm::{Model, Weight, bridge_alone};
-use crate::solvers::tracks::Units;
-use crate::solvers::{GraphRecipe, Monitor, Run, Solution, Solver, Status};
-use crate::{Observations, Result, Scalar, Sequence, Shape};
-
-const TOLERANCE: f64 = 1e-4;
-const MAX_ITERATIONS: usize = 2000;
+use crate::solvers::estimator::{Estimate, Estimator, Method, Problem};
+use crate::solvers::report::Status;
+use crate::tracks::Tracks;
+use crate::tracks::anchors::anchored;
+use crate::{Result, Scalar, Shape};
 
 /// SLI, spatial Laplacian interpolation: in each frame, every missing point is the weighted mean
 /// of its neighbours in the graph, and the observed points are fixed.
 ///
-/// Where a frame sees nothing of a part of the graph, that part is interpolated in time. The
-/// [tolerance](Run::tolerance), 10⁻⁴, and the iteration limit, 2000, apply to each frame's conjugate
+/// Where a frame observes nothing of a part of the graph, that part is interpolated in time. The
+/// [tolerance](crate::Run::tolerance), 10⁻⁴, and the iteration limit, 2000, apply to each frame's conjugate
 /// gradients.
 ///
 /// ```
@@ -43,7 +47,7 @@ macro_rules! harmonic_solver {
     ($solver:ident, $name:literal, $follow_motion:literal) => {
         impl Default for $solver {
             fn default() -> Self {
-                Self(Model::with_terms(&[Weight::Graph]))
+                Self(Model::with_terms($name, &[Term::Graph]))
             }
         }
 
@@ -62,17 +66,17 @@ macro_rules! harmonic_solver {
             }
         }
 
-        impl<T: Scalar> Solver<T> for $solver {
-            fn name(&self) -> &'static str {
-                $name
+        impl<T: Scalar> Estimator<T> for $solver {
+            fn method(&self) -> Method<'_> {
+                Method { denoises: false, ..Estimator::<T>::method(&self.0) }
             }
 
-            fn solve_with(
-                &self,
-                observed: &Observations<T>,
-                run: Run<'_, T>,
-            ) -> Result<Solution<T>> {
-                solve(&self.0, $follow_motion, observed, run.denoise(false).start($name, observed)?)
+            fn check(&self, shape: Shape) -> Result<()> {
+                self.0.check(shape)
+            }
+
+            fn estimate(&self, tracks: Tracks<T>, problem: &Problem<'_, T>) -> Result<Estimate<T>> {
+                solve(&self.0, $follow_motion, tracks, problem)
             }
         }
     };
@@ -86,58 +90,56 @@ type Vector = [f64; 4];
 fn solve<T: Scalar>(
     model: &Model,
     follow_motion: bool,
-    observed: &Observations<T>,
-    mut monitor: Monitor<'_, T>,
-) -> Result<Solution<T>> {
-    let graph = model.point_graph(observed, &mut monitor)?;
+    mut tracks: Tracks<T>,
+    problem: &Problem<'_, T>,
+) -> Result<Estimate<T>> {
+    let (Shape { frames, points, dims }, monitor) = (tracks.shape, problem.monitor);
+    let graph =
+        Prepared::new(model, &tracks, problem, &Share::whole(frames))?.point_graph().clone();
+    let tolerance = monitor.tolerance(HARMONIC_LIMITS.0);
     let solver = ConjugateGradient::default()
-        .tolerance(monitor.tolerance(TOLERANCE))
-        .max_iterations(monitor.max_iterations(MAX_ITERATIONS));
+        .tolerance(tolerance)
+        .max_iterations(monitor.max_iterations(HARMONIC_LIMITS.1));
     let membrane = Membrane { components: graph.components(), graph, solver };
-    let (Shape { frames, points, dims }, units) = (observed.shape(), Units::of(observed));
-    let cloud_of = |frame: usize| -> Vec<Vector> {
-        let scaled = |point: &[T], axis: usize| {
-            point.get(axis).map_or(0.0, |value| (value.as_f64() - units.origin[axis]) / units.scale)
-        };
-        let positions = observed.sequence().frame(frame).chunks_exact(dims);
-        positions.map(|point| std::array::from_fn(|axis| scaled(point, axis))).collect()
-    };
-    let mut estimate = observed.sequence().clone();
+    let placed = anchored(&tracks, &membrane.components, |usual| fewest_observations(dims, usual));
     let (mut status, mut previous) = (Status::Converged, vec![[f64::NAN; 4]; points]);
     let batch = if follow_motion { 1 } else { 4 * rayon::current_num_threads() };
-    for first in (0..frames).step_by(batch) {
-        let fill = |frame| membrane.fill(cloud_of(frame), &previous);
-        let filled = (first..frames.min(first + batch))
-            .into_par_iter()
-            .map(fill)
-            .collect::<Result<Vec<_>>>()?;
+    for first in (0..frames).step_by(batch).take_while(|_| !monitor.is_interrupted()) {
+        let batch = first..frames.min(first + batch);
+        let fill = |frame| membrane.fill(cloud_of(&tracks, frame), &previous);
+        let filled = batch.clone().into_par_iter().map(fill).collect::<Result<Vec<_>>>()?;
         let residual = filled.iter().map(|filled| filled.1).fold(0.0, f64::max);
-        for (frame, (cloud, _)) in (first..).zip(filled) {
-            write(&mut estimate, frame, &cloud, units);
-            for (previous, position) in previous.iter_mut().zip(cloud) {
-                if follow_motion && !position[0].is_nan() {
-                    *previous = position;
+        for (frame, (cloud, _)) in batch.clone().zip(filled) {
+            for (point, position) in
+                cloud.into_iter().enumerate().filter(|(_, position)| !position[0].is_nan())
+            {
+                tracks
+                    .at_mut(point, frame)
+                    .iter_mut()
+                    .zip(position)
+                    .for_each(|(value, found)| *value = T::of(found));
+                if follow_motion {
+                    previous[point] = position;
                 }
             }
         }
-        if residual > monitor.tolerance(TOLERANCE) {
+        if residual > tolerance {
             status = Status::IterationLimit;
         }
-        if let Some(reason) = monitor.record("interpolating", residual) {
-            status = reason;
-            break;
-        }
+        monitor.record("interpolating", residual);
     }
-    bridge_alone(&mut estimate, observed);
-    monitor.finish(estimate, status)
+    Ok(Estimate { placed, ..Estimate::new(tracks, monitor.interruption().unwrap_or(status)) })
 }
 
-fn write<T: Scalar>(estimate: &mut Sequence<T>, frame: usize, cloud: &[Vector], units: Units) {
-    for (point, position) in cloud.iter().enumerate() {
-        for (axis, value) in estimate.point_mut(frame, point).iter_mut().enumerate() {
-            *value = T::of(position[axis] * units.scale + units.origin[axis]);
-        }
-    }
+/// One frame, with NaN for its missing points.
+fn cloud_of<T: Scalar>(tracks: &Tracks<T>, frame: usize) -> Vec<Vector> {
+    let position = |point| match tracks.is_observed(point, frame) {
+        true => std::array::from_fn(|axis| {
+            tracks.at(point, frame).get(axis).map_or(0.0, |value| value.as_f64())
+        }),
+        false => [f64::NAN; 4],
+    };
+    (0..tracks.shape.points).map(position).collect()
 }
 
 /// Harmonic interpolation over a graph.

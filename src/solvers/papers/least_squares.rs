@@ -1,7 +1,8 @@
 //! Least-squares meshes: the papers' objective without its rank term.
 
-use super::settings::{CLUSTER_FRAMES, model_solver};
-use crate::solvers::admm::{Model, Weight};
+use super::builders::model_solver;
+use super::model::{Model, Term};
+use super::tuning::CLUSTER_FRAMES;
 
 /// LSM, the least-squares meshes of Sorkine and Cohen-Or: each frame on its own minimises
 ///
@@ -21,25 +22,25 @@ use crate::solvers::admm::{Model, Weight};
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]
-pub struct Lsm(Model);
+pub struct Lsm(pub(crate) Model);
 
 impl Default for Lsm {
     fn default() -> Self {
-        Self(Model::with_terms(&[Weight::Graph]))
+        Self(Model::with_terms("lsm", &[Term::Graph]))
     }
 }
 
-model_solver!(Lsm, "lsm", graph);
+model_solver!(Lsm, graph);
 
 /// dLSM: [`Lsm`] on the clusters and the graphs of [`Dcopc`](crate::solvers::Dcopc).
 #[derive(Debug, Clone)]
 #[must_use]
-pub struct Dlsm(Model);
+pub struct Dlsm(pub(crate) Model);
 
 impl Default for Dlsm {
     fn default() -> Self {
-        Self(Lsm::default().0).cluster_frames(CLUSTER_FRAMES)
+        Self(Model::with_terms("dlsm", &[Term::Graph])).cluster_frames(CLUSTER_FRAMES)
     }
 }
 
-model_solver!(Dlsm, "dlsm", graph, clusters);
+model_solver!(Dlsm, graph, clusters);

@@ -1,9 +1,10 @@
 //! The solvers that minimise the nuclear norm.
 
-use super::settings::{CLUSTER_FRAMES, model_solver};
+use super::builders::model_solver;
+use super::graphs::FrameGraph;
+use super::model::{Model, Term};
+use super::tuning::CLUSTER_FRAMES;
 use crate::graph::Laplacian;
-use crate::solvers::FrameGraph;
-use crate::solvers::admm::{Model, Weight};
 
 /// CoPC: matrix completion of the animation matrix, with no graph.
 ///
@@ -33,15 +34,15 @@ use crate::solvers::admm::{Model, Weight};
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]
-pub struct Copc(Model);
+pub struct Copc(pub(crate) Model);
 
 impl Default for Copc {
     fn default() -> Self {
-        Self(Model::with_terms(&[Weight::Rank]))
+        Self(Model::with_terms("copc", &[Term::Rank]))
     }
 }
 
-model_solver!(Copc, "copc", rank);
+model_solver!(Copc, rank);
 
 /// sCoPC: [`Copc`] with a graph that keeps neighbouring points together. It minimises
 ///
@@ -61,15 +62,15 @@ model_solver!(Copc, "copc", rank);
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]
-pub struct Scopc(Model);
+pub struct Scopc(pub(crate) Model);
 
 impl Default for Scopc {
     fn default() -> Self {
-        Self(Model::with_terms(&[Weight::Rank, Weight::Graph]))
+        Self(Model::with_terms("scopc", &[Term::Rank, Term::Graph]))
     }
 }
 
-model_solver!(Scopc, "scopc", rank, graph);
+model_solver!(Scopc, rank, graph);
 
 /// GMC: [`Copc`] with a graph of the points (columns) and a graph of the frames (rows). It
 /// minimises
@@ -91,11 +92,11 @@ model_solver!(Scopc, "scopc", rank, graph);
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]
-pub struct Gmc(Model);
+pub struct Gmc(pub(crate) Model);
 
 impl Default for Gmc {
     fn default() -> Self {
-        Self(Model::with_terms(&[Weight::Rank, Weight::Graph, Weight::Frame]))
+        Self(Model::with_terms("gmc", &[Term::Rank, Term::Graph, Term::Frame]))
             .laplacian(Laplacian::RandomWalk)
     }
 }
@@ -104,7 +105,7 @@ impl Gmc {
     /// γr ≥ 0, the weight of the graph of the frames. It has no unit. The default follows from how
     /// smooth the motion is along that graph.
     pub fn frame_weight(mut self, gamma: f64) -> Self {
-        self.0.set(Weight::Frame, gamma);
+        self.0.set(Term::Frame, gamma);
         self
     }
 
@@ -115,7 +116,7 @@ impl Gmc {
     }
 }
 
-model_solver!(Gmc, "gmc", rank, graph);
+model_solver!(Gmc, rank, graph);
 
 /// dCoPC: [`Scopc`] on clusters of frames, solved in parallel. Its time and memory are linear in
 /// the number of frames. It minimises the sum over the clusters c of
@@ -135,7 +136,7 @@ pub struct Dcopc(pub(crate) Model);
 
 impl Default for Dcopc {
     fn default() -> Self {
-        Self(Model::with_terms(&[Weight::Rank, Weight::Graph, Weight::Boundary]))
+        Self(Model::with_terms("dcopc", &[Term::Rank, Term::Graph, Term::Boundary]))
             .cluster_frames(CLUSTER_FRAMES)
     }
 }
@@ -144,9 +145,9 @@ impl Dcopc {
     /// ξ ≥ 0, the weight that draws together the frames on either side of a boundary. It has no
     /// unit. The default follows τ.
     pub fn boundary_weight(mut self, xi: f64) -> Self {
-        self.0.set(Weight::Boundary, xi);
+        self.0.set(Term::Boundary, xi);
         self
     }
 }
 
-model_solver!(Dcopc, "dcopc", rank, graph, clusters);
+model_solver!(Dcopc, rank, graph, clusters);

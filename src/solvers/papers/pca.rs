@@ -2,18 +2,19 @@
 
 use faer::Mat;
 
+use super::thin_frames::without_thin_frames;
 use crate::error::check_count;
 use crate::linalg::dense::multiply;
 use crate::linalg::svt::{cast, spectrum_by_gram};
-use crate::solvers::admm::bridge_alone;
-use crate::solvers::tracks::{Tracks, Units, sighted_points, to_sequence};
-use crate::solvers::{Run, Solution, Solver, Status};
-use crate::{Observations, Result, Scalar};
+use crate::solvers::estimator::{Estimate, Estimator, Method, Problem};
+use crate::solvers::report::Status;
+use crate::tracks::Tracks;
+use crate::{Result, Scalar, Shape};
 
 /// The paper's PCA baseline: the best approximation of rank K to the animation matrix, with zeros
 /// for its missing entries and no centring.
 ///
-/// It is here to be compared with. On complete data, with [`Run::denoise`], it compresses well; with
+/// It is here to be compared with. On complete data, with [`Run::denoise`](crate::Run::denoise), it compresses well; with
 /// even 1% missing it fails, as the paper shows.
 ///
 /// ```
@@ -37,18 +38,17 @@ impl Pca {
     }
 }
 
-impl<T: Scalar> Solver<T> for Pca {
-    fn name(&self) -> &'static str {
-        "pca"
+impl<T: Scalar> Estimator<T> for Pca {
+    fn method(&self) -> Method<'_> {
+        Method { name: "pca", literal: true, denoises: true, ..Method::default() }
     }
 
-    fn solve_with(&self, observed: &Observations<T>, run: Run<'_, T>) -> Result<Solution<T>> {
-        let monitor = run.start(Solver::<T>::name(self), observed)?;
-        self.rank.map(|rank| check_count("the rank", rank)).transpose()?;
-        let (shape, points) = (observed.shape(), sighted_points(observed));
-        let units = Units::of(observed).about([0.0; 3]);
-        let mut values =
-            Tracks::gather(observed.sequence(), 0..shape.frames, &points, units).values;
+    fn check(&self, _: Shape) -> Result<()> {
+        self.rank.map_or(Ok(()), |rank| check_count("the rank", rank).map(drop))
+    }
+
+    fn estimate(&self, tracks: Tracks<T>, _: &Problem<'_, T>) -> Result<Estimate<T>> {
+        let mut values = tracks.with_zeros().values;
         let mut wide = values.as_mut();
         if wide.nrows() > wide.ncols() {
             wide = wide.transpose_mut();
@@ -58,11 +58,9 @@ impl<T: Scalar> Solver<T> for Pca {
         let mut scores = Mat::zeros(rank, wide.ncols());
         multiply(scores.as_mut(), basis.transpose(), wide.as_ref());
         multiply(wide, basis.as_ref(), scores.as_ref());
-
-        let mut estimate = to_sequence(&values, &points, units, shape)?;
-        bridge_alone(&mut estimate, observed);
-        let mut solution = monitor.finish(estimate, Status::Converged)?;
-        solution.report.settings = vec![("rank", rank as f64)];
-        Ok(solution)
+        Ok(Estimate {
+            settings: vec![("rank", rank as f64)],
+            ..without_thin_frames(values, &tracks, Status::Converged)
+        })
     }
 }

@@ -2,24 +2,24 @@
 
 use rayon::prelude::*;
 
+use super::thin_frames::without_thin_frames;
+use super::tuning::SVT_LIMITS;
+use crate::data::Weight;
 use crate::error::check_positive;
 use crate::linalg::panel::Panel;
 use crate::linalg::{Svt, SvtMethod};
-use crate::sequence::with_dims;
-use crate::solvers::admm::bridge_alone;
-use crate::solvers::tracks::{Tracks, Units, sighted_points, to_sequence};
-use crate::solvers::{Run, Solution, Solver, Status};
-use crate::{Error, Observations, Result, Scalar};
-
-const TOLERANCE: f64 = 1e-3;
-const MAX_ITERATIONS: usize = 300;
+use crate::shape::with_dims;
+use crate::solvers::estimator::{Estimate, Estimator, Method, Problem};
+use crate::solvers::report::Status;
+use crate::tracks::Tracks;
+use crate::{Error, Result, Scalar, Shape};
 
 /// The SVT algorithm of Cai, Candès and Shen, as the GMC paper gives it: from Y = 0, repeat
 ///
 /// X = SVT(Y, τ), Y = Y + δ·E∘(M − X).
 ///
 /// Its limit minimises τ‖X‖\* + ½‖X‖² among the matrices that agree with the observations, once
-/// their mean is taken out. It stops when the misfit is below the [tolerance](Run::tolerance),
+/// their mean is taken out. It stops when the misfit is below the [tolerance](crate::Run::tolerance),
 /// 10⁻³ of the observations, or after 300 iterations. Its state is the dual Y, so it has no use for
 /// a warm start. [`Copc`](crate::solvers::Copc) is far quicker.
 #[derive(Debug, Clone)]
@@ -54,27 +54,29 @@ impl SvtIteration {
     }
 }
 
-impl<T: Scalar> Solver<T> for SvtIteration {
-    fn name(&self) -> &'static str {
-        "svt"
+impl<T: Scalar> Estimator<T> for SvtIteration {
+    fn method(&self) -> Method<'_> {
+        Method { name: "svt", denoises: true, ..Method::default() }
     }
 
-    fn solve_with(&self, observed: &Observations<T>, run: Run<'_, T>) -> Result<Solution<T>> {
-        let mut monitor = run.start(Solver::<T>::name(self), observed)?;
+    fn check(&self, _: Shape) -> Result<()> {
         check_positive("rank_weight", self.rank_weight)?;
-        check_positive("the step δ", self.step)?;
-        let (shape, points, units) =
-            (observed.shape(), sighted_points(observed), Units::of(observed));
-        let known = Tracks::gather(observed.sequence(), 0..shape.frames, &points, units);
+        check_positive("the step δ", self.step).map(drop)
+    }
+
+    fn estimate(&self, tracks: Tracks<T>, problem: &Problem<'_, T>) -> Result<Estimate<T>> {
+        let (monitor, known) = (problem.monitor, tracks.with_zeros());
+        drop(tracks);
         let size = known.values.as_ref().norm_l2().as_f64().max(f64::MIN_POSITIVE);
-        let threshold = self.rank_weight * size / observed.known_share().sqrt();
-        let mut svt = Svt::new(self.svt).seed(monitor.run.seed);
-        let mut x = Panel::zeros(known.values.rows(), points.len());
+        let known_share = Weight::count(&known.weights) as f64 / known.weights.len() as f64;
+        let threshold = self.rank_weight * size / known_share.sqrt();
+        let mut svt = Svt::new(self.svt).seed(monitor.seed());
+        let mut x = Panel::zeros(known.values.rows(), known.shape.points);
         let mut dual = x.clone();
         // X stays zero until Y reaches the threshold, so those iterations are taken as one.
         ascend(&known, threshold / size, &mut dual, &x);
         let mut status = Status::IterationLimit;
-        for _ in 0..monitor.max_iterations(MAX_ITERATIONS) {
+        for _ in 0..monitor.max_iterations(SVT_LIMITS.1) {
             let copies = x.par_columns_mut().enumerate();
             copies.for_each(|(column, x)| x.copy_from_slice(dual.column(column)));
             // The singular values of Y stay near the threshold, which thus stands for its size.
@@ -84,17 +86,14 @@ impl<T: Scalar> Solver<T> for SvtIteration {
                 return Err(Error::Numerical("the SVT iteration: the step δ is too large"));
             }
             let stop = monitor.record("fitting", residual);
-            let converged = settled && residual <= monitor.tolerance(TOLERANCE);
+            let converged = settled && residual <= monitor.tolerance(SVT_LIMITS.0);
             if let Some(reason) = converged.then_some(Status::Converged).or(stop) {
                 status = reason;
                 break;
             }
         }
-        let mut estimate = to_sequence(&x, &points, units, shape)?;
-        bridge_alone(&mut estimate, observed);
-        let mut solution = monitor.finish(estimate, status)?;
-        solution.report.settings = vec![("rank_weight", self.rank_weight), ("step", self.step)];
-        Ok(solution)
+        let settings = vec![("rank_weight", self.rank_weight), ("step", self.step)];
+        Ok(Estimate { settings, ..without_thin_frames(x, &known, status) })
     }
 }
 
@@ -104,10 +103,10 @@ fn ascend<T: Scalar>(known: &Tracks<T>, step: f64, dual: &mut Panel<T>, x: &Pane
     let squares = dual.par_columns_mut().enumerate().map(|(column, dual)| {
         with_dims!(known.shape.dims, D => {
             let [given, x] = [&known.values, x].map(|panel| panel.column(column).as_chunks::<D>().0);
-            let entries = dual.as_chunks_mut::<D>().0.iter_mut().zip(known.seen(column));
+            let entries = dual.as_chunks_mut::<D>().0.iter_mut().zip(known.weights(column));
             let mut sums = [T::zero(); D];
-            for ((dual, &seen), (given, x)) in entries.zip(given.iter().zip(x)) {
-                let weight = [T::zero(), T::one()][usize::from(seen)];
+            for ((dual, weight), (given, x)) in entries.zip(given.iter().zip(x)) {
+                let weight = weight.value::<T>();
                 for axis in 0..D {
                     let misfit = weight * (given[axis] - x[axis]);
                     dual[axis] += step * misfit;

@@ -22,7 +22,7 @@ pub struct Extras {
     save_mask: Option<PathBuf>,
     /// A (frames, points) array or table of each filled point's 90% radius
     #[arg(long, value_name = "FILE.npy|csv")]
-    save_uncertainty: Option<PathBuf>,
+    pub save_uncertainty: Option<PathBuf>,
     /// A plot of the residual by iteration
     #[arg(long, value_name = "FILE.png")]
     convergence: Option<PathBuf>,
@@ -94,23 +94,11 @@ impl<'a> Record<'a> {
             let unknown = |&state: &PointState| {
                 if state == PointState::Observed { T::zero() } else { T::nan() }
             };
-            let radii = match solution.uncertainty() {
-                Some(radii) => radii.to_vec(),
-                // These estimate it whenever there is a sighting to hold out.
-                None if matches!(report.method, "local-rank" | "marker-gp")
-                    || report.filled == 0 =>
-                {
-                    self.lacks_radii |= report.filled > 0;
-                    solution.states().iter().map(unknown).collect()
-                }
-                None => {
-                    return Err(format!(
-                        "{} gives no uncertainty; leave out --method or --save-uncertainty",
-                        report.method
-                    )
-                    .into());
-                }
-            };
+            // There are none if no observation could be held out.
+            self.lacks_radii |= solution.uncertainty().is_none() && report.filled > 0;
+            let radii = solution
+                .uncertainty()
+                .map_or_else(|| solution.states().iter().map(unknown).collect(), <[T]>::to_vec);
             writer.write(&Sequence::new(radii, Shape { dims: 1, ..shape })?)?;
         }
         if self.extras.report.is_some() || self.extras.save_mask.is_some() {

@@ -6,12 +6,17 @@ use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use crate::Result;
 
-/// Copies of its frames that a solve holds at its peak, with the stream's own.
-const COPIES: u64 = 11;
+/// Copies of its frames that a blend of several solvers holds at its peak, with what the allocator
+/// keeps back. A single solver needs about a third of it.
+const COPIES: u64 = 22;
+/// What a solve needs for each frame however few the points: a subspace and its moments.
+const BYTES_PER_FRAME: u64 = 8192;
 /// What a solve needs for each point however few the frames: patches, weights and the hierarchy.
 const BYTES_PER_POINT: u64 = 4096;
 /// The program itself, and buffers of a fixed size.
 const OVERHEAD: u64 = 48 << 20;
+/// The address space that a thread reserves and hardly uses: an arena and the buffers of faer's products.
+const RESERVED_PER_THREAD: u64 = 128 << 20;
 /// Shorter windows would give a poor fill.
 const MIN_WINDOW: u64 = 16;
 
@@ -28,7 +33,8 @@ pub fn window<T: Scalar>(
 ) -> Result<Option<usize>> {
     let Shape { frames, points, dims } = recording.description().shape;
     // Masks, states and radii add about a coordinate's worth to each point.
-    let per_frame = COPIES * (points * (dims + 1) * size_of::<T>()) as u64 * 3 / 4;
+    let per_frame =
+        COPIES * (points * (dims + 1) * size_of::<T>()) as u64 * 3 / 4 + BYTES_PER_FRAME;
     let fixed = OVERHEAD + BYTES_PER_POINT * (points * size_of::<T>() / 4) as u64;
     let fitting = limit.unwrap_or_else(default_limit).saturating_sub(fixed) / per_frame;
     if fitting >= frames as u64 {
@@ -57,7 +63,15 @@ fn default_limit() -> u64 {
     );
     let machine = Some(system.total_memory()).filter(|&total| total > 0);
     let container = machine.and_then(|_| system.cgroup_limits()).map(|limits| limits.total_memory);
-    [machine, container, address_space()].into_iter().flatten().min().unwrap_or(u64::MAX) / 2
+    let reserved = RESERVED_PER_THREAD * rayon::current_num_threads() as u64 + OVERHEAD;
+    // Under a limit that tight, the allocator does without its arenas.
+    let mappable =
+        address_space().map(|limit| limit.saturating_sub(reserved).clamp(limit / 4, limit / 2));
+    [machine.map(|total| total / 2), container.map(|total| total / 2), mappable]
+        .into_iter()
+        .flatten()
+        .min()
+        .unwrap_or(u64::MAX)
 }
 
 /// The limit that `ulimit -v` sets.

@@ -9,8 +9,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 use pointfill::io::{self, Description, Format, Recording, Writer};
-use pointfill::solvers::{Report, Stream};
-use pointfill::{Error, Scalar, Shape, Solution, Solver};
+use pointfill::solvers::{Report, Windows};
+use pointfill::{Error, Scalar, Solution, Solver};
 
 use self::extras::{Extras, Record};
 use crate::input::{self, GraphArgs, InputArgs, with_scalar};
@@ -44,6 +44,8 @@ pub struct Fill {
 
 impl Fill {
     pub fn execute(&self) -> Result<()> {
+        // The faces of a mesh also serve the picture.
+        self.method.check(self.graphs.flag().filter(|_| self.extras.picture.is_none()))?;
         if self.mpi {
             #[cfg(feature = "mpi")]
             return self.over_mpi();
@@ -81,7 +83,8 @@ impl Fill {
             (self.writer(recording)?, Record::new(&self.extras, description));
         let table = record.uncertainty_table::<T>();
         let mut radii = record.uncertainty_writer(&table)?;
-        let mut notes = Vec::new();
+        let (mut notes, run) =
+            (Vec::new(), self.run.with_bar()?.uncertainty(self.extras.save_uncertainty.is_some()));
         let mut deliver = |record: &mut Record<'_>, solution: &Solution<T>| -> Result<()> {
             record.add(solution, radii.as_mut())?;
             Ok(writer.write(solution.sequence())?)
@@ -92,11 +95,18 @@ impl Fill {
                     "--picture needs the whole sequence, which does not fit --memory-limit".into(),
                 );
             }
-            notes.push(format!("filled {window} frames at a time, to stay within --memory-limit; a point stays missing before the first window that shows it"));
-            self.stream(recording, solver, window, &mut |batch| deliver(&mut record, batch))?;
+            notes.push(format!("filled {window} frames at a time, to stay within --memory-limit"));
+            if self.run.max_gap.is_some_and(|limit| limit >= window.div_ceil(2)) {
+                let most = window.div_ceil(2) - 1;
+                return Err(format!("--memory-limit leaves room for a --max-gap of {most} at most; raise the one or lower the other").into());
+            }
+            let read = |frames| Ok(recording.read_frames(frames)?);
+            Windows::new(window).fill(description.shape, &solver, run, read, |batch| {
+                deliver(&mut record, &batch)
+            })?;
         } else {
             let observed = self.input.observations::<T>(recording)?;
-            let solution = solver.solve_with(&observed, self.run.with_bar()?)?;
+            let solution = solver.solve_with(&observed, run)?;
             record.draw(&faces, &observed, &solution)?;
             drop(observed);
             deliver(&mut record, &solution)?;
@@ -104,7 +114,7 @@ impl Fill {
 
         notes.extend([input::notes(recording), outputs::assumptions(format, recording)].concat());
         if record.lacks_radii {
-            notes.push("too few sightings to hold any out, so some radii are NaN".into());
+            notes.push("too few observations to hold any out, so some radii are NaN".into());
         }
         let (report, mut staged) = record.finish(&notes)?;
         if report.unfilled == description.shape.frames * description.shape.points {
@@ -114,36 +124,6 @@ impl Fill {
         outputs::commit([writer.finish()?].into_iter().chain(staged))?;
         summarise(&report, description, &notes);
         Ok(())
-    }
-
-    /// Fills the recording `window` frames at a time.
-    fn stream<T: Scalar>(
-        &self,
-        recording: &Recording,
-        solver: Box<dyn Solver<T>>,
-        window: usize,
-        deliver: &mut dyn FnMut(&Solution<T>) -> Result<()>,
-    ) -> Result<()> {
-        let Shape { frames, points, dims } = recording.description().shape;
-        let context = (window / 6).max(self.run.max_gap.unwrap_or(0)).min((window - 1) / 2);
-        let delay = window - 1 - context;
-        if self.run.max_gap.is_some_and(|limit| limit > context) {
-            return Err(format!("--memory-limit leaves room for a --max-gap of {context} at most; raise the one or lower the other").into());
-        }
-        let run = self.run.shared_by(frames.div_ceil(delay - delay / 5)).with_bar()?;
-        let mut stream =
-            Stream::new(points, dims).solver(solver).run(run).delay(delay).context(context);
-        let step = window.div_ceil(8);
-        for start in (0..frames).step_by(step) {
-            for frame in recording
-                .read_frames::<T>(start..frames.min(start + step))?
-                .values()
-                .chunks(points * dims)
-            {
-                stream.push(frame)?.iter().try_for_each(&mut *deliver)?;
-            }
-        }
-        stream.finish()?.iter().try_for_each(deliver)
     }
 }
 
@@ -160,6 +140,9 @@ fn summarise(report: &Report, description: &Description, notes: &[String]) {
             "warning: nothing locates {points}, left missing: {}",
             console::list(names)
         ));
+    }
+    for (method, error) in &report.failures {
+        console::note(format_args!("{method} was left out: {error}"));
     }
     console::tell(report);
 }

@@ -12,7 +12,7 @@ mod papers;
 /// A way to fill.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Method {
-    /// Whichever does best on hidden points
+    /// A blend of those that do best on hidden points
     Auto,
     /// Rank minimisation patch by patch, for dense clouds
     LocalRank,
@@ -66,9 +66,9 @@ pub struct MethodArgs {
 #[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "Solver")]
 pub struct SettingArgs {
-    /// How much time to trade for accuracy (auto, local-rank)
-    #[arg(long, value_enum, default_value_t = EffortFlag::Normal)]
-    effort: EffortFlag,
+    /// How much time to trade for accuracy (auto, local-rank) [default: normal]
+    #[arg(long, value_enum)]
+    effort: Option<EffortFlag>,
     /// Tune τ, γ and ξ by hold-out (copc, scopc, gmc, dcopc)
     #[arg(long)]
     pub tune: bool,
@@ -85,20 +85,31 @@ impl MethodArgs {
         mesh: Option<&Graph>,
         graph_from: Option<&Sequence<T>>,
     ) -> Result<Box<dyn Solver<T>>> {
-        use Method::{Auto, Copc, Dcopc, Gmc, Linear, LocalRank, MarkerGp, Scopc, Spline};
-        let Self { method, settings } = self;
-        if settings.tune && !matches!(method, Copc | Scopc | Gmc | Dcopc) {
-            return Err("--tune needs --method copc, scopc, gmc or dcopc".into());
+        self.settings.solver(self.method, mesh, graph_from)
+    }
+
+    /// Refuses the flags that the method has no use for. `graph_flag` is one that gave a graph.
+    pub fn check(&self, graph_flag: Option<&'static str>) -> Result<()> {
+        let SettingArgs { effort, tune, papers } = &self.settings;
+        let own: [(_, &[_]); 3] = [
+            (effort.and(Some("--effort")), &["auto", "local-rank"]),
+            (tune.then_some("--tune"), &["copc", "scopc", "gmc", "dcopc"]),
+            (
+                graph_flag,
+                &["auto", "local-rank", "scopc", "gmc", "dcopc", "lsm", "dlsm", "sli", "stli"],
+            ),
+        ];
+        let mut given = own
+            .into_iter()
+            .filter_map(|(flag, methods)| Some((flag?, methods)))
+            .chain(papers.given());
+        let is_chosen = |name: &&str| Method::from_str(name, false) == Ok(self.method);
+        match given.find(|(_, methods)| !methods.iter().any(is_chosen)) {
+            Some((flag, methods)) => {
+                Err(format!("{flag} needs --method {}", methods.join(" or ")).into())
+            }
+            None => Ok(()),
         }
-        if matches!(method, Auto | LocalRank | MarkerGp | Linear | Spline)
-            && settings.papers != Default::default()
-        {
-            return Err(
-                "the papers' settings need one of the papers' solvers, such as --method scopc"
-                    .into(),
-            );
-        }
-        settings.solver(*method, mesh, graph_from)
     }
 
     /// The chosen solver, if it is dCoPC with no tuning.
@@ -122,7 +133,8 @@ impl SettingArgs {
         graph_from: Option<&Sequence<T>>,
     ) -> Result<Box<dyn Solver<T>>> {
         let papers = &self.papers;
-        let effort = [Effort::Quick, Effort::Normal, Effort::Thorough][self.effort as usize];
+        let effort = [Effort::Quick, Effort::Normal, Effort::Thorough]
+            [self.effort.unwrap_or(EffortFlag::Normal) as usize];
         let graph = || papers.graph(mesh, graph_from);
         macro_rules! tunable {
             ($solver:expr) => {

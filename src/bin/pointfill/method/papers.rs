@@ -10,7 +10,7 @@ use pointfill::solvers::{
 use pointfill::{Result, Scalar, Sequence};
 
 /// Weights that are not given are derived from the input.
-#[derive(Debug, Clone, Default, PartialEq, Args)]
+#[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "The papers' solvers", about = None, long_about = None)]
 pub struct PaperArgs {
     /// τ, the weight of the nuclear norm (copc, scopc, gmc, dcopc, svt)
@@ -117,6 +117,35 @@ macro_rules! with_graph {
 }
 
 impl PaperArgs {
+    /// Each flag that was given, with the methods that have such a setting.
+    pub fn given(&self) -> impl Iterator<Item = (&'static str, &'static [&'static str])> {
+        const RANKED: &[&str] = &["copc", "scopc", "gmc", "dcopc"];
+        const THRESHOLDED: &[&str] = &["copc", "scopc", "gmc", "dcopc", "svt"];
+        const SMOOTHED: &[&str] = &["scopc", "gmc", "dcopc", "lsm", "dlsm"];
+        const GRAPHED: &[&str] = &["scopc", "gmc", "dcopc", "lsm", "dlsm", "sli", "stli"];
+        let flags: [(_, _, &[_]); 18] = [
+            (self.rank_weight.is_some(), "--rank-weight", THRESHOLDED),
+            (self.graph_weight.is_some(), "--graph-weight", SMOOTHED),
+            (self.frame_weight.is_some(), "--frame-weight", &["gmc"]),
+            (self.boundary_weight.is_some(), "--boundary-weight", &["dcopc"]),
+            (self.literal, "--literal", RANKED),
+            (self.penalty.is_some(), "--penalty", RANKED),
+            (self.relaxation.is_some(), "--relaxation", RANKED),
+            (self.svt.is_some(), "--svt", THRESHOLDED),
+            (self.cluster_frames.is_some(), "--cluster-frames", &["dcopc", "dlsm"]),
+            (self.rank.is_some(), "--rank", &["pca"]),
+            (self.step.is_some(), "--step", &["svt"]),
+            (self.neighbours.is_some(), "--neighbours", GRAPHED),
+            (self.radius.is_some(), "--radius", GRAPHED),
+            (self.gaussian.is_some(), "--gaussian", GRAPHED),
+            (self.average_cloud, "--average-cloud", GRAPHED),
+            (self.laplacian.is_some(), "--laplacian", SMOOTHED),
+            (self.similar_frames.is_some(), "--similar-frames", &["gmc"]),
+            (self.frame_radius.is_some(), "--frame-radius", &["gmc"]),
+        ];
+        flags.into_iter().filter_map(|(given, flag, methods)| given.then_some((flag, methods)))
+    }
+
     pub fn copc(&self) -> Copc {
         with_rank!(Copc::default(), self)
     }

@@ -1,0 +1,137 @@
+//! The whole result, put together from the results of its parts.
+
+use rayon::prelude::*;
+
+use super::complete;
+use super::split::Split;
+use crate::graph::Graph;
+use crate::solvers::estimator::Radii;
+use crate::solvers::monitor::Monitor;
+use crate::solvers::report::Report;
+use crate::solvers::solution::{ERROR_PER_RADIUS, PointState, Solution};
+use crate::tracks::{Part, Tracks};
+use crate::{Result, Scalar, Sequence, Shape};
+
+/// The result for one part.
+pub(super) struct Filled<T> {
+    pub tracks: Tracks<T>,
+    pub radii: Option<Radii<T>>,
+    /// The entries of the tracks whose observations were rejected.
+    pub rejected: Vec<usize>,
+    pub report: Report,
+}
+
+pub(super) struct Assembly<T> {
+    shape: Shape,
+    /// Both by frame and point, and empty until some part has them.
+    values: Vec<T>,
+    radii: Vec<T>,
+    promises_radii: bool,
+    /// For each part with radii, their norm and the ratio of its errors to them.
+    calibrations: Vec<(f64, f64)>,
+    /// Frames and points.
+    rejected: Vec<(usize, usize)>,
+    /// That of the largest part, with the gravest status, the most noise and all failures.
+    report: Report,
+    largest: usize,
+}
+
+impl<T: Scalar> Assembly<T> {
+    pub fn new(shape: Shape, method: &'static str, promises_radii: bool) -> Self {
+        let (values, radii, calibrations, rejected) = Default::default();
+        Self {
+            shape,
+            values,
+            radii,
+            promises_radii,
+            calibrations,
+            rejected,
+            report: Report::new(method),
+            largest: 0,
+        }
+    }
+
+    /// Takes the positions of a part.
+    pub fn write(&mut self, part: &Part, tracks: &Tracks<T>) {
+        allocate(&mut self.values, self.shape, part);
+        part.scatter(&tracks.values, part.frames_of(&mut self.values));
+    }
+
+    pub fn add(&mut self, part: &Part, filled: Filled<T>) {
+        let Filled { tracks, radii, rejected, mut report } = filled;
+        self.write(part, &tracks);
+        if let Some(Radii { values, error_per_radius }) = radii {
+            allocate(&mut self.radii, Shape { dims: 1, ..self.shape }, part);
+            part.scatter_lengths(&values, part.frames_of(&mut self.radii));
+            self.calibrations
+                .push((values.as_ref().norm_l2().as_f64() * part.units(0).scale, error_per_radius));
+        }
+        let frames = part.frames.len();
+        self.rejected.extend(rejected.into_iter().map(|entry| {
+            (part.frames.start + entry % frames, part.points[entry / frames] as usize)
+        }));
+
+        let noise = report.noise.map(|noise| noise * part.typical_scale());
+        if tracks.weights.len() > self.largest {
+            self.largest = tracks.weights.len();
+            std::mem::swap(&mut self.report, &mut report);
+            self.report.noise = report.noise;
+        }
+        self.report.noise = noise.into_iter().chain(self.report.noise).reduce(f64::max);
+        self.report.status = self.report.status.max(report.status);
+        self.report.failures.extend(report.failures);
+    }
+
+    /// Places what no part holds: by the graph, and failing that from the other scenes.
+    pub fn complete(&mut self, split: &Split<'_, T>, graph: Option<&Graph>) -> Result<()> {
+        let mut sequence = Sequence::new(std::mem::take(&mut self.values), self.shape)?;
+        for (graph, scene) in
+            graph.iter().flat_map(|graph| split.scenes().map(move |scene| (graph, scene)))
+        {
+            complete::never_observed(&mut sequence, &mut self.radii, graph, &scene)?;
+        }
+        if split.scenes().count() > 1 {
+            complete::in_time(&mut sequence, 0..self.shape.frames);
+        }
+        self.values = sequence.into_values();
+        Ok(())
+    }
+
+    pub fn finish(self, monitor: Monitor<'_, T>) -> Result<Solution<T>> {
+        let Self { shape, values, mut radii, calibrations, rejected, report, .. } = self;
+        let status =
+            monitor.interruption().filter(|_| report.candidates.len() > 1).unwrap_or(report.status);
+        let mut solution = monitor.finish(Sequence::new(values, shape)?, status)?;
+        if !rejected.is_empty() {
+            for (frame, point) in rejected {
+                let state = &mut solution.states[frame * shape.points + point];
+                *state = if *state == PointState::Observed { PointState::Rejected } else { *state };
+            }
+            solution.recount();
+        }
+        let Report { method, settings, noise, candidates, blend, failures, .. } = report;
+        solution.report =
+            Report { method, settings, noise, candidates, blend, failures, ..solution.report };
+        if self.promises_radii && solution.report.filled + solution.report.rejected == 0 {
+            radii.resize(shape.frames * shape.points, T::zero());
+        }
+        if !radii.is_empty() {
+            let norm = calibrations.iter().map(|(norm, _)| *norm).fold(0.0, f64::hypot);
+            let errors =
+                calibrations.iter().map(|(norm, ratio)| norm * ratio).fold(0.0, f64::hypot);
+            solution
+                .set_uncertainty(radii, if norm > 0.0 { errors / norm } else { ERROR_PER_RADIUS });
+        }
+        Ok(solution)
+    }
+}
+
+/// Makes room for an array of `shape`, with NaN wherever the first `part` will not write.
+fn allocate<T: Scalar>(values: &mut Vec<T>, shape: Shape, part: &Part) {
+    if values.is_empty() {
+        *values = vec![T::zero(); shape.frames * shape.points * shape.dims];
+        if part.points.len() * part.frames.len() < shape.frames * shape.points {
+            values.par_chunks_mut(1 << 16).for_each(|values| values.fill(T::nan()));
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! The logarithm of the error is regressed on its features. The spread of the hidden errors about
+//! that prediction then sets the radius, so the coverage holds even where the regression is poor.
+
+use rayon::prelude::*;
+
+use super::error_features::{ErrorFeatures, FEATURES, Rows, at};
+use crate::Scalar;
+use crate::linalg::panel::Panel;
+use crate::linalg::small::{ZERO, sweep};
+use crate::linalg::statistics::{median, quantile, weighted_quantile};
+use crate::pipeline::tuning::{COVERAGE, OWN_REGRESSION, USUAL_SLOPES};
+use crate::solvers::estimator::Radii;
+
+/// One hidden entry.
+#[derive(Clone, Copy)]
+pub(crate) struct Sample {
+    pub(super) features: [f64; FEATURES],
+    pub(super) error: f64,
+    pub(super) importance: f64,
+    pub(super) is_placed: bool,
+}
+
+/// One regression for the entries that were interpolated in time, and one for those that were placed.
+pub(super) struct Calibration([Regression; 2]);
+
+impl Calibration {
+    /// `rounding` is the least error that the arithmetic allows.
+    pub fn fit(samples: &[Sample], rounding: f64) -> Option<Self> {
+        let [unplaced, placed] = [false, true].map(|is_placed| {
+            let own = Vec::from_iter(
+                samples.iter().filter(|sample| sample.is_placed == is_placed).copied(),
+            );
+            Regression::fit(if own.len() >= OWN_REGRESSION { &own } else { samples }, rounding)
+        });
+        Some(Self([unplaced?, placed?]))
+    }
+
+    /// The radius of every missing entry, and 0 for the others.
+    pub fn radii<T: Scalar>(&self, features: &ErrorFeatures<'_, T>) -> Radii<T> {
+        let (given, shape) = (features.lines, features.lines.shape);
+        let mut values = Panel::zeros(shape.frames, shape.points);
+        let fill = |rows: &mut Rows, (column, radii): (usize, &mut [T])| {
+            let (mut missing, mut sums) = (
+                (0..shape.frames).filter(|&frame| !given.is_observed(column, frame)).peekable(),
+                [0.0; 2],
+            );
+            if missing.peek().is_some() && !features.estimate.tracks.at(column, 0)[0].is_nan() {
+                features.of(column, rows);
+                for frame in missing {
+                    let regression = &self.0[usize::from(features.is_placed(column, frame))];
+                    let radius = regression.radius(at(rows, frame));
+                    radii[frame] = T::of(radius);
+                    sums = [
+                        sums[0] + radius * radius * regression.variance_per_square,
+                        sums[1] + radius * radius,
+                    ];
+                }
+            }
+            sums
+        };
+        let sums: Vec<[f64; 2]> =
+            values.par_columns_mut().enumerate().map_init(Default::default, fill).collect();
+        let [variance, squares] =
+            [0, 1].map(|term| sums.iter().map(|sums| sums[term]).sum::<f64>());
+        Radii { values, error_per_radius: (variance / squares.max(f64::MIN_POSITIVE)).sqrt() }
+    }
+}
+
+/// log₂ radius = intercept + slopes · features.
+struct Regression {
+    intercept: f64,
+    slopes: [f64; FEATURES],
+    /// The sum of the squared errors over the sum of the squared radii.
+    variance_per_square: f64,
+}
+
+impl Regression {
+    fn fit(samples: &[Sample], rounding: f64) -> Option<Self> {
+        // Errors that are tiny by luck say nothing, and their logarithms would swamp the rest.
+        let floor = 0.1 * median(samples.iter().map(|sample| sample.error))? + rounding;
+        let log_error = |sample: &Sample| (sample.error + floor).log2();
+        let mut regression =
+            Self { intercept: 0.0, slopes: slopes(samples, log_error), variance_per_square: 1.0 };
+        let ratios = samples.iter().map(|sample| {
+            ((sample.error + rounding) / regression.radius(sample.features), sample.importance)
+        });
+        regression.intercept = weighted_quantile(ratios, COVERAGE)?.log2();
+        let total = |term: &dyn Fn(&Sample) -> f64| {
+            samples.iter().map(|sample| sample.importance * term(sample).powi(2)).sum::<f64>()
+        };
+        // One freak among the samples should not set the estimate for everything.
+        let cap = quantile(samples.iter().map(|sample| sample.error), 0.999)?;
+        regression.variance_per_square = total(&|sample| sample.error.min(cap))
+            / total(&|sample| regression.radius(sample.features));
+        Some(regression)
+    }
+
+    #[inline(always)]
+    fn radius(&self, features: [f64; FEATURES]) -> f64 {
+        let exponent = self.intercept
+            + self.slopes.iter().zip(features).map(|(slope, feature)| slope * feature).sum::<f64>();
+        f64::from((exponent as f32).clamp(-120.0, 120.0).exp2())
+    }
+}
+
+/// Least squares with no negative slope, since no feature should make a point look safer.
+fn slopes(samples: &[Sample], response: impl Fn(&Sample) -> f64) -> [f64; FEATURES] {
+    const SIZE: usize = FEATURES + 1;
+    let row = |sample: &Sample| -> [f64; SIZE] {
+        std::array::from_fn(|i| if i == 0 { response(sample) } else { sample.features[i - 1] })
+    };
+    let rows: Vec<_> = samples.iter().map(row).collect();
+    let mean: [f64; SIZE] =
+        std::array::from_fn(|i| rows.iter().map(|row| row[i]).sum::<f64>() / rows.len() as f64);
+    let mut moments = ZERO;
+    for row in &rows {
+        for i in 0..SIZE {
+            (0..SIZE).for_each(|j| moments[i][j] += (row[i] - mean[i]) * (row[j] - mean[j]));
+        }
+    }
+    // The points of one hidden region err together, so they are worth less than their number.
+    let caution = 10.0 + rows.len() as f64;
+    for i in 1..SIZE {
+        moments[i][i] += caution;
+        moments[0][i] += caution * USUAL_SLOPES[i - 1];
+        moments[i][0] = moments[0][i];
+    }
+    loop {
+        let mut solved = moments;
+        sweep(&mut solved, 1..SIZE);
+        let Some(wrong) = (1..SIZE).find(|&i| solved[0][i] < 0.0) else {
+            return std::array::from_fn(|feature| solved[0][feature + 1]);
+        };
+        for other in (0..SIZE).filter(|&other| other != wrong) {
+            (moments[wrong][other], moments[other][wrong]) = (0.0, 0.0);
+        }
+    }
+}

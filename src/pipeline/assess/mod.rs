@@ -1,0 +1,88 @@
+//! Turns a candidate's errors on the hold-out into a radius for every point that it fills.
+
+mod calibration;
+mod error_features;
+
+use rayon::prelude::*;
+
+use self::calibration::{Calibration, Sample};
+use self::error_features::ErrorFeatures;
+use super::tuning::{COVERAGE, OWN_RADII_TESTS};
+use crate::Scalar;
+use crate::linalg::statistics::weighted_quantile;
+use crate::solvers::estimator::{Estimate, Radii};
+use crate::tracks::{Hidden, Holdout, Tracks};
+
+/// What a trial showed, with one item for each hidden entry.
+pub(super) enum Assessor {
+    /// The errors, as multiples of the candidate's own radii.
+    Own(Vec<f64>),
+    /// The errors, beside what could have foretold them.
+    Learned(Vec<Sample>),
+}
+
+impl Assessor {
+    /// `training` is what the `trial` was made from.
+    pub fn new<T: Scalar>(trial: &Estimate<T>, training: &Tracks<T>, holdout: &Holdout<T>) -> Self {
+        if let Some(radii) = &trial.radii {
+            let ratio = |hidden: &Hidden<T>| {
+                hidden.error(&trial.tracks)
+                    / radii.values.column(hidden.column)[hidden.frame].as_f64()
+            };
+            return Self::Own(holdout.hidden.iter().map(ratio).collect());
+        }
+        let features = ErrorFeatures { estimate: trial, lines: training };
+        let gain = |hidden: &Hidden<T>| {
+            trial.hints.expected_gain * f64::from(features.is_placed(hidden.column, hidden.frame))
+        };
+        let of_column = |rows: &mut _, run: &[Hidden<T>]| {
+            features.of(run[0].column, rows);
+            Vec::from_iter(run.iter().map(|hidden| Sample {
+                features: error_features::at(rows, hidden.frame),
+                error: (1.0 - gain(hidden)) * hidden.error(&trial.tracks),
+                importance: hidden.importance,
+                is_placed: features.is_placed(hidden.column, hidden.frame),
+            }))
+        };
+        let runs = holdout.hidden.par_chunk_by(|a, b| a.column == b.column);
+        Self::Learned(runs.map_init(Default::default, of_column).flatten_iter().collect())
+    }
+
+    /// The radii of `estimate`, which was made from `tracks`.
+    pub fn radii<T: Scalar>(
+        self,
+        estimate: &mut Estimate<T>,
+        tracks: &Tracks<T>,
+        holdout: &Holdout<T>,
+    ) -> Option<Radii<T>> {
+        // A hidden observation that has since been rejected was no test.
+        let is_sound = |hidden: &Hidden<T>| tracks.is_observed(hidden.column, hidden.frame);
+        match self {
+            Self::Own(ratios) => {
+                let sound = ratios
+                    .into_iter()
+                    .zip(&holdout.hidden)
+                    .filter(|(ratio, hidden)| ratio.is_finite() && is_sound(hidden));
+                let ratio = weighted_quantile(
+                    sound.map(|(ratio, hidden)| (ratio, hidden.importance)),
+                    COVERAGE,
+                )
+                .filter(|&ratio| ratio > 0.0);
+                let tests = holdout.tests() as f64;
+                let factor = T::of(ratio.unwrap_or(1.0).powf(tests / (tests + OWN_RADII_TESTS)));
+                let mut radii = estimate.radii.take()?;
+                radii.values.values_mut().iter_mut().for_each(|radius| *radius *= factor);
+                Some(radii)
+            }
+            Self::Learned(samples) => {
+                let sound =
+                    samples.into_iter().zip(&holdout.hidden).filter(|(_, hidden)| is_sound(hidden));
+                let calibration = Calibration::fit(
+                    &Vec::from_iter(sound.map(|(sample, _)| sample)),
+                    T::epsilon().as_f64(),
+                )?;
+                Some(calibration.radii(&ErrorFeatures { estimate, lines: tracks }))
+            }
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! From observations to a solution, stage by stage.
+
+use super::assembly::Assembly;
+use super::candidate::{Candidate, Role};
+use super::contest::Contest;
+use super::finals;
+use super::split::{Rules, Split};
+use crate::data::{Input, Weight};
+use crate::error::check_size;
+use crate::solvers::estimator::{Estimator, Method, Problem};
+use crate::solvers::local_rank::LocalRank;
+use crate::solvers::monitor::Monitor;
+use crate::solvers::run::Run;
+use crate::solvers::solution::Solution;
+use crate::tracks::{Holdout, Part, Tracks};
+use crate::{Result, Scalar, Shape};
+
+/// What to run.
+pub(super) struct Recipe<'a, T> {
+    /// That of the whole, which for a named solver is its own.
+    pub method: Method<'a>,
+    /// Whether each column of a plain matrix gets units of its own.
+    pub standardise: bool,
+    /// The candidates for a part of some shape, in the order in which they are tried.
+    pub line_up: &'a dyn Fn(Shape) -> Vec<Candidate<'a, T>>,
+}
+
+/// Runs one estimator.
+pub(super) fn run_alone<T: Scalar>(
+    estimator: &dyn Estimator<T>,
+    input: Input<'_, T>,
+    run: Run<'_, T>,
+) -> Result<Solution<T>> {
+    estimator.check(input.sequence.shape())?;
+    let line_up = |_| vec![Candidate { estimator, role: Role::Favourite }];
+    Recipe { method: estimator.method(), standardise: false, line_up: &line_up }.run(input, run)
+}
+
+impl<T: Scalar> Recipe<'_, T> {
+    pub fn run(&self, input: Input<'_, T>, run: Run<'_, T>) -> Result<Solution<T>> {
+        let (method, shape) = (self.method, input.sequence.shape());
+        let monitor = run.start_on(method.name, input)?;
+        method.graph.iter().try_for_each(|graph| {
+            check_size("vertices of the graph", shape.points, graph.vertex_count())
+        })?;
+        let validates = method.validates || (monitor.run.uncertainty && !method.has_radii);
+        let favourite =
+            (self.line_up)(shape).into_iter().find(|candidate| candidate.role == Role::Favourite);
+        let mut result = Assembly::new(
+            shape,
+            favourite.map_or(method.name, |it| it.estimator.method().name),
+            validates || method.has_radii,
+        );
+
+        let split = Split::new(
+            input,
+            Rules {
+                literal: method.literal,
+                graph: method.graph,
+                keeps_unobserved: method.takes_unobserved
+                    && (method.denoises || !monitor.denoises()),
+                standardise: self.standardise,
+                orders: validates,
+            },
+        );
+        split.for_each_part(|part, tracks| {
+            self.fill(&part, tracks, validates, &monitor, &mut result)
+        })?;
+        result.complete(&split, method.graph)?;
+        result.finish(monitor)
+    }
+
+    /// Fills one object in one scene.
+    fn fill(
+        &self,
+        part: &Part,
+        mut tracks: Tracks<T>,
+        validates: bool,
+        monitor: &Monitor<'_, T>,
+        result: &mut Assembly<T>,
+    ) -> Result<()> {
+        let denoise = monitor.denoises();
+        if !denoise && Weight::count(&tracks.weights) == tracks.weights.len() {
+            result.write(part, &tracks);
+            return Ok(());
+        }
+        let warm_start = monitor.warm_start().map(|guess| part.gather(guess.as_ref(), None));
+        let problem =
+            Problem { part, warm_start: warm_start.as_ref(), holdout: None, denoise, monitor };
+        let cleaner = LocalRank::default();
+        let candidates =
+            Candidate::with_cleaner((self.line_up)(tracks.shape), denoise.then_some(&cleaner));
+
+        let holdout = match validates && !monitor.is_interrupted() {
+            true => Holdout::like_the_gaps(&tracks, monitor.seed()),
+            false => Holdout::default(),
+        };
+        let contest = Contest::hold(candidates, &mut tracks, holdout, &problem)?;
+        result.add(part, finals::conclude(contest, tracks, &problem)?);
+        Ok(())
+    }
+}
