@@ -32,13 +32,22 @@ pub(crate) fn log2(value: f32) -> f32 {
     linear + BULGE * fraction * (1.0 - fraction)
 }
 
+/// 2ˣ for x between ±120, to within 1%.
+#[inline(always)]
+pub(crate) fn exp2(x: f32) -> f32 {
+    let biased = x.clamp(-120.0, 120.0) + 127.0;
+    let fraction = biased - biased.floor();
+    f32::from_bits(((biased - BULGE * fraction * (1.0 - fraction)) * MANTISSA) as i32 as u32)
+}
+
 #[cfg(test)]
 mod tests {
     #[test]
-    fn the_quick_logarithm_is_within_its_bound() {
+    fn the_quick_logarithm_and_power_are_within_their_bounds() {
         for step in -3000..3000 {
             let value = 1.01f32.powi(step);
             assert!((super::log2(value) - value.log2()).abs() < 0.01, "{value}");
+            assert!((super::exp2(value.log2()) / value - 1.0).abs() < 0.01, "{value}");
         }
     }
 }

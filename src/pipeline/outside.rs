@@ -64,7 +64,7 @@ impl<'a, T: Scalar> Pipeline<'a, T> {
         Self { solvers: Vec::new(), graph: None }.rival(solver)
     }
 
-    /// Another candidate. One that fails is left out, and [listed](super::Report::failures).
+    /// Another candidate. One that fails is left out, and [listed](crate::solvers::Report::failures).
     pub fn rival(mut self, solver: impl Solver<T> + 'a) -> Self {
         self.solvers.push(Outside(Box::new(solver)));
         self

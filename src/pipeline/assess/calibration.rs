@@ -5,7 +5,10 @@ use rayon::prelude::*;
 
 use super::error_features::{ErrorFeatures, FEATURES, Rows, at};
 use crate::Scalar;
+use crate::data::Weight;
+use crate::linalg::approximate::exp2;
 use crate::linalg::panel::Panel;
+use crate::linalg::simd::vectorised;
 use crate::linalg::small::{ZERO, sweep};
 use crate::linalg::statistics::{median, quantile, weighted_quantile};
 use crate::pipeline::tuning::{COVERAGE, OWN_REGRESSION, USUAL_SLOPES};
@@ -40,21 +43,33 @@ impl Calibration {
         let (given, shape) = (features.lines, features.lines.shape);
         let mut values = Panel::zeros(shape.frames, shape.points);
         let fill = |rows: &mut Rows, (column, radii): (usize, &mut [T])| {
-            let (mut missing, mut sums) = (
-                (0..shape.frames).filter(|&frame| !given.is_observed(column, frame)).peekable(),
-                [0.0; 2],
+            let (weights, radii) = (given.weights(column), &mut radii[..shape.frames]);
+            if Weight::count(weights) == shape.frames
+                || features.estimate.tracks.at(column, 0)[0].is_nan()
+            {
+                return [0.0; 2];
+            }
+            features.of(column, rows);
+            let [unplaced, placed] = &self.0;
+            // Nearly every entry is placed, so one loop without branches does them all.
+            vectorised(
+                #[inline(always)]
+                || {
+                    let rows = rows.each_ref().map(|row| &row[..radii.len()]);
+                    for (frame, (radius, weight)) in radii.iter_mut().zip(weights).enumerate() {
+                        let own = placed.radius(rows.map(|row| f64::from(row[frame])));
+                        *radius = T::of(own * f64::from(!weight.is_observed()));
+                    }
+                },
             );
-            if missing.peek().is_some() && !features.estimate.tracks.at(column, 0)[0].is_nan() {
-                features.of(column, rows);
-                for frame in missing {
-                    let regression = &self.0[usize::from(features.is_placed(column, frame))];
-                    let radius = regression.radius(at(rows, frame));
-                    radii[frame] = T::of(radius);
-                    sums = [
-                        sums[0] + radius * radius * regression.variance_per_square,
-                        sums[1] + radius * radius,
-                    ];
+            let mut sums = [0.0; 2];
+            for (frame, radius) in radii.iter_mut().enumerate() {
+                let mut regression = placed;
+                if !features.is_placed(column, frame) && !weights[frame].is_observed() {
+                    (regression, *radius) = (unplaced, T::of(unplaced.radius(at(rows, frame))));
                 }
+                let square = radius.as_f64().powi(2);
+                sums = [sums[0] + square * regression.variance_per_square, sums[1] + square];
             }
             sums
         };
@@ -99,7 +114,7 @@ impl Regression {
     fn radius(&self, features: [f64; FEATURES]) -> f64 {
         let exponent = self.intercept
             + self.slopes.iter().zip(features).map(|(slope, feature)| slope * feature).sum::<f64>();
-        f64::from((exponent as f32).clamp(-120.0, 120.0).exp2())
+        f64::from(exp2(exponent as f32))
     }
 }
 

@@ -135,6 +135,10 @@ impl<T: Scalar> Course<T> {
         let Rounds { plan, done, correlation, data, patches, residual_variances, .. } =
             &self.rounds;
         data.iter().for_each(|data| data.reject(&mut tracks));
+        let (depths, (placed, first_guess)) = rayon::join(
+            || patches.depths(&tracks),
+            || (self.placed(&tracks), self.first_guess.clone()),
+        );
         Estimate {
             noise: data.as_ref().map(|data| data.noise),
             settings: vec![
@@ -144,11 +148,11 @@ impl<T: Scalar> Course<T> {
             ],
             hints: Hints {
                 residual_variances: residual_variances.clone(),
-                depths: patches.depths(&tracks),
-                rough_fill: Some(self.first_guess.clone()),
+                depths,
+                rough_fill: Some(first_guess),
                 expected_gain: 0.0,
             },
-            placed: self.placed(&tracks),
+            placed,
             ..Estimate::new(tracks, status)
         }
     }
