@@ -74,14 +74,14 @@ impl Mask {
 
     /// For each point, the first and the last frame in which it was observed.
     pub fn spans(&self) -> Vec<[u32; 2]> {
-        let mut spans = vec![[u32::MAX, 0]; self.shape.points];
-        for (frame, weights) in (0..).zip(self.weights.chunks_exact(spans.len())) {
-            for ([first, last], weight) in spans.iter_mut().zip(weights) {
-                *first = (*first).min(if weight.is_observed() { frame } else { u32::MAX });
-                *last = (*last).max(if weight.is_observed() { frame } else { 0 });
-            }
-        }
-        spans
+        let span = |point| {
+            let observed = (0..self.shape.frames).filter(|&frame| self.is_observed(frame, point));
+            let mut observed = observed.map(|frame| frame as u32);
+            observed
+                .next()
+                .map_or([u32::MAX, 0], |first| [first, observed.next_back().unwrap_or(first)])
+        };
+        (0..self.shape.points).into_par_iter().map(span).collect()
     }
 
     pub fn gaps(&self) -> impl Iterator<Item = Gap> + '_ {

@@ -81,6 +81,7 @@ impl<'a, T: Scalar> Contest<'a, T> {
     ) -> Result<()> {
         let (monitor, denoise) = (problem.monitor, problem.denoise);
         let (mut cleaned, mut excerpt, mut baseline) = (None, None, f64::INFINITY);
+        let tested = Vec::from_iter(holdout.columns().map(|column| column as u32));
         for candidate in candidates {
             let (training, role, has_result) =
                 (cleaned.as_ref().unwrap_or(training), candidate.role, self.has_result());
@@ -106,8 +107,11 @@ impl<'a, T: Scalar> Contest<'a, T> {
                     continue;
                 }
             }
+            // A baseline takes each track alone, so the tested ones are enough until it proves useful.
+            let given =
+                || if role == Role::Baseline { training.select(&tested) } else { training.clone() };
             let trial = match (!has_result || !monitor.is_interrupted())
-                .then(|| candidate.estimate(training.clone(), &problem))
+                .then(|| candidate.estimate(given(), &problem))
             {
                 Some(Ok(trial)) if !has_result || !trial.status.is_interruption() => trial,
                 Some(Err(error)) if problem.denoise => return Err(error),
@@ -117,7 +121,12 @@ impl<'a, T: Scalar> Contest<'a, T> {
                 }
                 _ => break,
             };
-            let residuals = Residuals::of(&trial.tracks, holdout);
+            let residuals = match role {
+                Role::Baseline => Residuals::at(&trial.tracks, holdout, |column| {
+                    tested.partition_point(|&it| (it as usize) < column)
+                }),
+                _ => Residuals::of(&trial.tracks, holdout),
+            };
             if role == Role::Baseline {
                 baseline = baseline.min(residuals.root_mean_square(holdout, |_| 1.0));
             }
@@ -138,13 +147,16 @@ impl<'a, T: Scalar> Contest<'a, T> {
         if !self.has_result() {
             return Err(self.report.failures.swap_remove(0).1);
         }
+        let training = cleaned.as_ref().unwrap_or(training);
         for entrant in &mut self.entrants {
+            if entrant.candidate.role == Role::Baseline {
+                entrant.trial = Some(entrant.candidate.estimate(training.clone(), &problem)?);
+            }
             let trial = entrant
                 .trial
                 .as_ref()
                 .filter(|_| monitor.run.uncertainty || !monitor.is_interrupted());
-            entrant.assessor = trial
-                .map(|trial| Assessor::new(trial, cleaned.as_ref().unwrap_or(training), holdout));
+            entrant.assessor = trial.map(|trial| Assessor::new(trial, training, holdout));
         }
         Ok(())
     }

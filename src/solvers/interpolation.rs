@@ -40,14 +40,8 @@ impl<T: Scalar> Estimator<T> for Spline {
         Method { name: "spline", literal: true, ..Method::default() }
     }
 
-    fn estimate(&self, mut tracks: Tracks<T>, problem: &Problem<'_, T>) -> Result<Estimate<T>> {
-        // A trial is judged only on the points that have something hidden. The rest keep their lines.
-        let mut wanted = vec![problem.holdout.is_none(); tracks.shape.points];
-        for hidden in problem.holdout.iter().flat_map(|holdout| &holdout.hidden) {
-            wanted[hidden.column] = true;
-        }
-        let columns = tracks.par_columns_mut().zip(wanted).filter(|&(_, wanted)| wanted);
-        columns.for_each(|((track, weights), _)| fill_spline(track, weights));
+    fn estimate(&self, mut tracks: Tracks<T>, _: &Problem<'_, T>) -> Result<Estimate<T>> {
+        tracks.par_columns_mut().for_each(|(track, weights)| fill_spline(track, weights));
         Ok(Estimate::new(tracks, Status::Converged))
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
+use rayon::prelude::*;
 
 use super::gaps::{GapSummary, Kind, gap_around, gaps};
 use super::imitation::Imitator;
@@ -96,13 +97,12 @@ impl<T: Scalar> Holdout<T> {
 
     /// Puts straight lines through the gaps of the columns that have hidden entries.
     pub fn redraw_lines(&self, tracks: &mut Tracks<T>) {
-        let (frames, rows) = (tracks.shape.frames, tracks.values.rows());
-        for column in self.columns() {
-            fill_linear(
-                &mut tracks.values.column_mut(column)[..rows],
-                &tracks.weights[column * frames..][..frames],
-            );
-        }
+        let columns = Vec::from_iter(self.columns());
+        tracks
+            .par_columns_mut()
+            .enumerate()
+            .filter(|(column, _)| columns.binary_search(column).is_ok())
+            .for_each(|(_, (track, weights))| fill_linear(track, weights));
     }
 
     /// The root mean square that `error` should have over the real missing entries.
@@ -116,7 +116,7 @@ impl<T: Scalar> Holdout<T> {
         HashSet::<usize>::from_iter(self.hidden.iter().map(|hidden| hidden.draw)).len()
     }
 
-    fn columns(&self) -> impl Iterator<Item = usize> + '_ {
+    pub fn columns(&self) -> impl Iterator<Item = usize> + '_ {
         self.hidden.chunk_by(|a, b| a.column == b.column).map(|run| run[0].column)
     }
 

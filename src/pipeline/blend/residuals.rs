@@ -11,8 +11,17 @@ pub(crate) struct Residuals(pub(super) Vec<Vector>);
 
 impl Residuals {
     pub fn of<T: Scalar>(estimate: &Tracks<T>, holdout: &Holdout<T>) -> Self {
+        Self::at(estimate, holdout, |column| column)
+    }
+
+    /// Those of an `estimate` of some columns, in which `place` finds each.
+    pub fn at<T: Scalar>(
+        estimate: &Tracks<T>,
+        holdout: &Holdout<T>,
+        place: impl Fn(usize) -> usize,
+    ) -> Self {
         let residual = |hidden: &Hidden<T>| {
-            let found = estimate.at(hidden.column, hidden.frame);
+            let found = estimate.at(place(hidden.column), hidden.frame);
             std::array::from_fn(|axis| {
                 found.get(axis).map_or(0.0, |found| found.as_f64() - hidden.position[axis].as_f64())
             })

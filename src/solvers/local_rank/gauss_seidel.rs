@@ -73,6 +73,8 @@ impl<T: Scalar> Relaxer<T> {
             values: Panel::zeros(frames * shape.dims, shape.points),
             factors: vec![[T::zero(); 2]; frames * shape.points],
             spans: vec![0..0; shape.points],
+            factored: None,
+            pins: vec![false; frames * shape.points],
         };
         Self { tile_count, margin, tiles: (0..threads).map(tile).collect() }
     }
@@ -115,6 +117,10 @@ struct Tile<T> {
     factors: Vec<Factor<T>>,
     /// For each point, the frames of the tile that can move, and a pinned one on each side.
     spans: Vec<Range<usize>>,
+    /// The frames and ρ, and each point's pinned frames, that the factors are for. Without a data
+    /// term they depend on nothing else, and so serve round after round.
+    factored: Option<(Range<usize>, f64)>,
+    pins: Vec<bool>,
 }
 
 impl<T: Scalar> Tile<T> {
@@ -123,6 +129,9 @@ impl<T: Scalar> Tile<T> {
         let process = Ar1::new(system.correlation, frames.clone(), shape.frames);
         let (len, mut pinned) = (frames.len(), vec![false; frames.len()]);
         self.free = usize::from(frames.start > 0)..len - usize::from(frames.end < shape.frames);
+        let factored = system.data.is_none().then(|| (frames.clone(), system.correlation));
+        let is_same_process = factored.is_some() && factored == self.factored;
+        self.factored = factored;
         for (point, factors) in self.factors.chunks_exact_mut(len).take(shape.points).enumerate() {
             let track =
                 &tracks.values.column(point)[frames.start * shape.dims..frames.end * shape.dims];
@@ -136,6 +145,11 @@ impl<T: Scalar> Tile<T> {
             }
             pinned[..self.free.start].fill(true);
             pinned[self.free.end..].fill(true);
+            let pins = &mut self.pins[point * len..][..len];
+            if is_same_process && *pins == *pinned {
+                continue;
+            }
+            pins.copy_from_slice(&pinned);
             let free = |pinned: &bool| !pinned;
             let ends = pinned.iter().position(free).zip(pinned.iter().rposition(free));
             let span =

@@ -96,7 +96,7 @@ impl<T: Scalar> Block<T> {
             roughness: Roughness::default(),
             svt,
         };
-        block.estimate = block.start(guess);
+        block.restart(guess);
         Some(block)
     }
 
@@ -107,9 +107,10 @@ impl<T: Scalar> Block<T> {
         start.values
     }
 
-    pub fn start_cold(&mut self) {
-        self.estimate = self.start(None);
-        self.dual.values_mut().fill(T::zero());
+    pub fn restart(&mut self, guess: Option<&Tracks<T>>) {
+        self.estimate = self.start(guess);
+        // Fresh pages are zeroed too: one that is read before it is written faults twice.
+        self.dual.par_columns_mut().for_each(|column| column.fill(T::zero()));
     }
 
     /// The rank term knows nothing of a column without observations, and only pulls it towards the

@@ -97,7 +97,7 @@ impl<T: Scalar> Job<'_, T> {
                 && !left.is_empty()
                 && self.moved(blocks, exchange) > POOR_GUESS * weights.motion
             {
-                blocks.iter_mut().for_each(Block::start_cold);
+                blocks.iter_mut().for_each(|block| block.restart(None));
                 step = Step::first(self.model, weights, false);
                 break;
             }
