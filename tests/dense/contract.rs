@@ -116,10 +116,14 @@ fn check<T: Scalar>(case: &Degenerate) -> Result<(), TestCaseError> {
                 continue;
             }
             // The data spans 4. The graphs join unrelated points, and smoothing carries their
-            // slopes on along a chain. The zero-filled baseline pulls towards the origin by design.
+            // slopes on along a chain, unless other frames hold the point. LSM looks at no other
+            // frame. The zero-filled baseline pulls towards the origin by design.
             let slack = match name {
                 "pca" => 8.0 + 5.0 * offset,
                 _ if sightings[point] == 0 => 4.0 * case.chains.unwrap_or(0) as f64,
+                "lsm" | "dlsm" if case.chains.is_some() => {
+                    4.0 * case.chains.unwrap_or(0).max(3) as f64
+                }
                 _ if case.chains.is_some() => 12.0,
                 _ => 4.0,
             };

@@ -3,6 +3,7 @@
 use super::patches::Groups;
 use super::tuning::*;
 use crate::Scalar;
+use crate::data::Weight;
 use crate::linalg::statistics::{median, squared_distance};
 use crate::tracks::{Tracks, gaps};
 
@@ -127,5 +128,8 @@ pub(super) fn correlation<T: Scalar>(tracks: &Tracks<T>) -> f64 {
             (steps, leaps) = (steps + apart(pair[0], pair[1]), leaps + apart(pair[0], far));
         }
     }
-    CORRELATION * if leaps > 0.0 { (2.5 * (1.0 - steps / leaps)).clamp(0.0, 1.0) } else { 1.0 }
+    let observations = Weight::count(&tracks.weights) as f64 / tracks.shape.points as f64;
+    let is_sparse = observations < SCARCE.min(SPARSE * tracks.shape.frames as f64);
+    CORRELATION[usize::from(is_sparse && leaps > SMOOTH * steps)]
+        * if leaps > 0.0 { (2.5 * (1.0 - steps / leaps)).clamp(0.0, 1.0) } else { 1.0 }
 }

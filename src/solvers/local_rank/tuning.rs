@@ -30,8 +30,13 @@ pub const DENOISING_POINTS: usize = 3;
 pub const FEWEST_POINTS: usize = 19;
 /// Points that share one patch.
 pub const SHARING: [usize; 3] = [4, 4, 2];
-/// ρ for ordered frames: what the neighbours miss lasts for about five of them.
-pub const CORRELATION: f64 = 0.82;
+/// ρ for ordered frames: what the neighbours miss lasts for about five of them, or ten in smooth
+/// motion. The longer memory pays only where observations are `SCARCE` and far apart.
+pub const CORRELATION: [f64; 2] = [0.82, 0.9];
+/// They are far apart below this share of the frames. Motion is smooth if distant frames are this
+/// many steps apart.
+pub const SPARSE: f64 = 0.2;
+pub const SMOOTH: f64 = 5.0;
 /// The share of occlusion among the missing points from which the hierarchy is needed.
 pub const OCCLUDED: f64 = 0.01;
 /// The hierarchy's weight for each root of that share, its greatest, and that of a thorough solve
