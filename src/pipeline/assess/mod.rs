@@ -17,8 +17,9 @@ use crate::tracks::{Hidden, Holdout, Tracks};
 pub(super) enum Assessor {
     /// The errors, as multiples of the candidate's own radii.
     Own(Vec<f64>),
-    /// The errors, beside what could have foretold them.
-    Learned(Vec<Sample>),
+    /// The errors, beside what could have foretold them, and the trial's residual variances. Those
+    /// of a final solve are on another scale, so the regression does not hold for them.
+    Learned(Vec<Sample>, Vec<f32>),
 }
 
 impl Assessor {
@@ -45,7 +46,8 @@ impl Assessor {
             }))
         };
         let runs = holdout.hidden.par_chunk_by(|a, b| a.column == b.column);
-        Self::Learned(runs.map_init(Default::default, of_column).flatten_iter().collect())
+        let samples = runs.map_init(Default::default, of_column).flatten_iter().collect();
+        Self::Learned(samples, trial.hints.residual_variances.clone())
     }
 
     /// The radii of `estimate`, which was made from `tracks`.
@@ -74,7 +76,8 @@ impl Assessor {
                 radii.values.values_mut().iter_mut().for_each(|radius| *radius *= factor);
                 Some(radii)
             }
-            Self::Learned(samples) => {
+            Self::Learned(samples, variances) => {
+                estimate.hints.residual_variances = variances;
                 let sound =
                     samples.into_iter().zip(&holdout.hidden).filter(|(_, hidden)| is_sound(hidden));
                 let calibration = Calibration::fit(

@@ -138,14 +138,10 @@ impl LocalRank {
         let (done, first_error) = course.as_ref().map_or((0, None), Course::outcome);
         trial.hints.expected_gain =
             course.as_ref().filter(|_| is_large).map_or(0.0, Course::expected_gain);
-        let (solver, variances) = (self.clone(), trial.hints.residual_variances.clone());
+        let solver = self.clone();
         trial.resume = Some(Box::new(move |tracks, complete, problem| {
             drop(tracks);
-            let mut estimate =
-                solver.solve(complete.clone(), problem, limit - done, Some(first_error))?.0;
-            // More rounds lower the variances along with ε, which says nothing about the error.
-            estimate.hints.residual_variances = variances;
-            Ok(estimate)
+            Ok(solver.solve(complete.clone(), problem, limit - done, Some(first_error))?.0)
         }));
         Ok(trial)
     }
