@@ -89,3 +89,35 @@ impl Assessor {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Shape;
+    use crate::data::Weight;
+    use crate::solvers::report::Status;
+
+    #[test]
+    fn radii_do_not_follow_the_scale_of_a_final_solves_variances() {
+        let mut tracks = Tracks::<f64>::empty(Shape::new(40, 30, 1));
+        tracks.par_columns_mut().enumerate().for_each(|(column, (track, weights))| {
+            for frame in 0..40 {
+                track[frame] = (0.3 * frame as f64 + column as f64).sin();
+                weights[frame] = Weight::from((frame + column) % 4 > 0);
+            }
+        });
+        let (holdout, mut training) = (Holdout::like_the_gaps(&tracks, 1), tracks.clone());
+        holdout.hide(&mut training);
+        let estimate = |tracks: &Tracks<f64>, variance| {
+            let mut estimate = Estimate::new(tracks.clone(), Status::Converged);
+            estimate.hints.residual_variances = vec![variance; 30];
+            estimate
+        };
+        let [same, other] = [1.0, 100.0].map(|variance| {
+            let assessor = Assessor::new(&estimate(&training, 1.0), &training, &holdout);
+            assessor.radii(&mut estimate(&tracks, variance), &tracks, &holdout).unwrap().values
+        });
+        assert!(same.column(0)[4] > 0.0);
+        assert_eq!(same.values(), other.values());
+    }
+}
