@@ -1,5 +1,7 @@
 //! The candidates on the hold-out: which are worth running, and with what weights.
 
+use std::cell::OnceCell;
+
 use super::assess::Assessor;
 use super::blend::{Blend, Residuals};
 use super::candidate::{Candidate, Role};
@@ -21,7 +23,6 @@ pub(super) struct Entrant<'a, T> {
 
 pub(super) struct Contest<'a, T> {
     pub entrants: Vec<Entrant<'a, T>>,
-    pub holdout: Holdout<T>,
     /// Over the entrants, in their order.
     pub blend: Blend,
     /// The measured errors and the failures.
@@ -33,27 +34,13 @@ impl<'a, T: Scalar> Contest<'a, T> {
     pub fn hold(
         candidates: Vec<Candidate<'a, T>>,
         tracks: &mut Tracks<T>,
-        holdout: Holdout<T>,
+        holdout: &Holdout<T>,
         problem: &Problem<'_, T>,
     ) -> Result<Self> {
-        let mut contest = Self {
-            entrants: Vec::new(),
-            holdout: Holdout::default(),
-            blend: Blend::new(&holdout),
-            report: Report::new(""),
-        };
+        let mut contest =
+            Self { entrants: Vec::new(), blend: Blend::new(holdout), report: Report::new("") };
         if holdout.hidden.is_empty() {
-            for (place, candidate) in candidates.into_iter().enumerate() {
-                if candidate.role == Role::Favourite || (problem.denoise && place == 0) {
-                    let role = if candidate.role == Role::Favourite {
-                        Role::Favourite
-                    } else {
-                        Role::Cleaner
-                    };
-                    contest.blend.add_candidate(role, Residuals::default());
-                    contest.entrants.push(Entrant { candidate, trial: None, assessor: None });
-                }
-            }
+            contest.walk_over(candidates, problem.denoise);
             return Ok(contest);
         }
         holdout.hide(tracks);
@@ -65,103 +52,144 @@ impl<'a, T: Scalar> Contest<'a, T> {
                 .for_each(|(column, gap)| guess.weights_mut(column)[gap].fill(Weight::MISSING));
         }
         let problem =
-            Problem { warm_start: warm_start.as_ref(), holdout: Some(&holdout), ..*problem };
-        contest.try_each(candidates, tracks, &holdout, problem)?;
+            Problem { warm_start: warm_start.as_ref(), holdout: Some(holdout), ..*problem };
+        let (cleaned, excerpt, baseline) = (None, OnceCell::new(), f64::INFINITY);
+        let mut trials = Trials { given: tracks, cleaned, excerpt, baseline, holdout, problem };
+        contest.try_each(candidates, &mut trials)?;
+        contest.assess(&trials)?;
         holdout.restore(tracks);
         holdout.redraw_lines(tracks);
-        Ok(Self { holdout, ..contest })
+        Ok(contest)
+    }
+
+    /// With nothing to test on, the favourite runs alone, after the first candidate if that `cleans`.
+    fn walk_over(&mut self, candidates: Vec<Candidate<'a, T>>, cleans: bool) {
+        for (place, candidate) in candidates.into_iter().enumerate() {
+            let role = match candidate.role {
+                Role::Favourite => Role::Favourite,
+                _ if cleans && place == 0 => Role::Cleaner,
+                _ => continue,
+            };
+            self.enter(Candidate { role, ..candidate }, None, Residuals::default());
+        }
     }
 
     fn try_each(
         &mut self,
         candidates: Vec<Candidate<'a, T>>,
-        training: &Tracks<T>,
-        holdout: &Holdout<T>,
-        mut problem: Problem<'_, T>,
+        trials: &mut Trials<'_, T>,
     ) -> Result<()> {
-        let (monitor, denoise) = (problem.monitor, problem.denoise);
-        let (mut cleaned, mut excerpt, mut baseline) = (None, None, f64::INFINITY);
-        let tested = Vec::from_iter(holdout.columns().map(|column| column as u32));
+        let Problem { monitor, denoise, part, .. } = trials.problem;
         for candidate in candidates {
-            let (training, role, has_result) =
-                (cleaned.as_ref().unwrap_or(training), candidate.role, self.has_result());
-            if has_result
-                && matches!(role, Role::SlowRival | Role::LastResort)
-                && !monitor.is_interrupted()
-            {
-                let others = self.blend.residuals();
-                let in_doubt = baseline <= CONVINCING * others.root_mean_square(holdout, |_| 1.0);
-                let mut shows_promise = || {
-                    let excerpt = excerpt
-                        .get_or_insert_with(|| Excerpt::new(training, holdout, problem.part));
-                    excerpt
-                        .as_ref()
-                        .is_none_or(|it| it.shows_promise(&candidate, holdout, &others, &problem))
-                };
-                let enters = if role == Role::SlowRival {
-                    in_doubt || shows_promise()
-                } else {
-                    in_doubt && shows_promise()
-                };
-                if !enters {
-                    continue;
-                }
+            let has_result = self.has_result();
+            if has_result && !monitor.is_interrupted() && !trials.admits(&candidate, &self.blend) {
+                continue;
             }
-            // A baseline takes each track alone, so the tested ones are enough until it proves useful.
-            let given =
-                || if role == Role::Baseline { training.select(&tested) } else { training.clone() };
-            let trial = match (!has_result || !monitor.is_interrupted())
-                .then(|| candidate.estimate(given(), &problem))
-            {
-                Some(Ok(trial)) if !has_result || !trial.status.is_interruption() => trial,
-                Some(Err(error)) if problem.denoise => return Err(error),
-                Some(Err(error)) => {
+            if has_result && monitor.is_interrupted() {
+                break;
+            }
+            let (trial, residuals) = match trials.run(&candidate) {
+                Ok((trial, _)) if has_result && trial.status.is_interruption() => break,
+                Ok(outcome) => outcome,
+                Err(error) if trials.problem.denoise => return Err(error),
+                Err(error) => {
                     self.report.failures.push((candidate.name(), error));
                     continue;
                 }
-                _ => break,
             };
-            let residuals = match role {
-                Role::Baseline => Residuals::at(&trial.tracks, holdout, |column| {
-                    tested.partition_point(|&it| (it as usize) < column)
-                }),
-                _ => Residuals::of(&trial.tracks, holdout),
-            };
-            if role == Role::Baseline {
-                baseline = baseline.min(residuals.root_mean_square(holdout, |_| 1.0));
+            if candidate.role != Role::Cleaner && !trial.status.is_interruption() {
+                let error =
+                    residuals.root_mean_square(trials.holdout, |column| part.units(column).scale);
+                self.report.candidates.push((candidate.name(), error));
             }
-            if role != Role::Cleaner && !trial.status.is_interruption() {
-                let in_units =
-                    residuals.root_mean_square(holdout, |column| problem.part.units(column).scale);
-                self.report.candidates.push((candidate.name(), in_units));
-            }
-            if std::mem::take(&mut problem.denoise) {
-                cleaned = Some(trial.tracks.clone().with_lines());
-            }
-            self.blend.add_candidate(role, residuals.scaled(1.0 - trial.hints.expected_gain));
-            self.entrants.push(Entrant { candidate, trial: Some(trial), assessor: None });
+            let residuals = residuals.scaled(1.0 - trial.hints.expected_gain);
+            self.enter(candidate, Some(trial), residuals);
             // What is of no use so far is dropped at once, to free its memory.
             let mut kept = self.blend.prune(denoise).into_iter();
             self.entrants.retain(|_| kept.next() == Some(true));
         }
-        if !self.has_result() {
-            return Err(self.report.failures.swap_remove(0).1);
+        match self.has_result() {
+            true => Ok(()),
+            false => Err(self.report.failures.swap_remove(0).1),
         }
-        let training = cleaned.as_ref().unwrap_or(training);
-        for entrant in &mut self.entrants {
-            if entrant.candidate.role == Role::Baseline {
-                entrant.trial = Some(entrant.candidate.estimate(training.clone(), &problem)?);
+    }
+
+    fn enter(&mut self, candidate: Candidate<'a, T>, trial: Option<Estimate<T>>, own: Residuals) {
+        self.blend.add_candidate(candidate.role, own);
+        self.entrants.push(Entrant { candidate, trial, assessor: None });
+    }
+
+    /// Learns each entrant's errors from a trial of every column.
+    fn assess(&mut self, trials: &Trials<'_, T>) -> Result<()> {
+        let (training, monitor) = (trials.training(), trials.problem.monitor);
+        for Entrant { candidate, trial, assessor } in &mut self.entrants {
+            if trial.as_ref().is_some_and(|trial| trial.tracks.shape != training.shape) {
+                *trial = Some(candidate.estimate(training.clone(), &trials.problem)?);
             }
-            let trial = entrant
-                .trial
-                .as_ref()
-                .filter(|_| monitor.run.uncertainty || !monitor.is_interrupted());
-            entrant.assessor = trial.map(|trial| Assessor::new(trial, training, holdout));
+            let wanted = monitor.run.uncertainty || !monitor.is_interrupted();
+            let trial = trial.as_ref().filter(|_| wanted);
+            *assessor = trial.map(|trial| Assessor::new(trial, training, trials.holdout));
         }
         Ok(())
     }
 
     fn has_result(&self) -> bool {
         self.entrants.iter().any(|entrant| entrant.candidate.role != Role::Cleaner)
+    }
+}
+
+/// The problem without its hold-out.
+struct Trials<'a, T> {
+    given: &'a Tracks<T>,
+    /// What the first candidate made of the observations, if it denoised them.
+    cleaned: Option<Tracks<T>>,
+    excerpt: OnceCell<Option<Excerpt<T>>>,
+    /// The least error of a baseline.
+    baseline: f64,
+    holdout: &'a Holdout<T>,
+    problem: Problem<'a, T>,
+}
+
+impl<T: Scalar> Trials<'_, T> {
+    fn training(&self) -> &Tracks<T> {
+        self.cleaned.as_ref().unwrap_or(self.given)
+    }
+
+    /// Whether `candidate` is worth its time, beside the `blend` of those before it.
+    fn admits(&self, candidate: &Candidate<'_, T>, blend: &Blend) -> bool {
+        if !matches!(candidate.role, Role::SlowRival | Role::LastResort) {
+            return true;
+        }
+        let (others, Self { holdout, problem, .. }) = (blend.residuals(), self);
+        let in_doubt = self.baseline <= CONVINCING * others.root_mean_square(holdout, |_| 1.0);
+        let shows_promise = || {
+            let excerpt =
+                self.excerpt.get_or_init(|| Excerpt::new(self.training(), holdout, problem.part));
+            excerpt.as_ref().is_none_or(|it| it.shows_promise(candidate, holdout, &others, problem))
+        };
+        match candidate.role {
+            Role::SlowRival => in_doubt || shows_promise(),
+            _ => in_doubt && shows_promise(),
+        }
+    }
+
+    /// A candidate's trial, and its errors. A baseline takes each track alone, so it gets only the
+    /// tested ones until it proves useful.
+    fn run(&mut self, candidate: &Candidate<'_, T>) -> Result<(Estimate<T>, Residuals)> {
+        let (training, holdout) = (self.training(), self.holdout);
+        if candidate.role == Role::Baseline {
+            let tested = Vec::from_iter(holdout.columns().map(|column| column as u32));
+            let trial = candidate.estimate(training.select(&tested), &self.problem)?;
+            let place = |column| tested.partition_point(|&it| (it as usize) < column);
+            let residuals = Residuals::at(&trial.tracks, holdout, place);
+            self.baseline = self.baseline.min(residuals.root_mean_square(holdout, |_| 1.0));
+            return Ok((trial, residuals));
+        }
+        let trial = candidate.estimate(training.clone(), &self.problem)?;
+        if std::mem::take(&mut self.problem.denoise) {
+            self.cleaned = Some(trial.tracks.clone().with_lines());
+        }
+        let residuals = Residuals::at(&trial.tracks, holdout, |column| column);
+        Ok((trial, residuals))
     }
 }

@@ -12,9 +12,10 @@ use crate::{Result, Scalar};
 pub(super) fn conclude<T: Scalar>(
     contest: Contest<'_, T>,
     tracks: Tracks<T>,
+    holdout: &Holdout<T>,
     problem: &Problem<'_, T>,
 ) -> Result<Filled<T>> {
-    let Contest { entrants, ref holdout, blend, mut report } = contest;
+    let Contest { entrants, blend, mut report } = contest;
     let (mut problem, mut mixture, mut rejected) = (*problem, Mixture::new(&blend), Vec::new());
     let (count, mut tracks) = (entrants.len(), Some(tracks));
     for (place, Entrant { candidate, trial, assessor, .. }) in entrants.into_iter().enumerate() {

@@ -95,8 +95,8 @@ impl<T: Scalar> Recipe<'_, T> {
             true => Holdout::like_the_gaps(&tracks, monitor.seed()),
             false => Holdout::default(),
         };
-        let contest = Contest::hold(candidates, &mut tracks, holdout, &problem)?;
-        result.add(part, finals::conclude(contest, tracks, &problem)?);
+        let contest = Contest::hold(candidates, &mut tracks, &holdout, &problem)?;
+        result.add(part, finals::conclude(contest, tracks, &holdout, &problem)?);
         Ok(())
     }
 }

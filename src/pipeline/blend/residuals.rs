@@ -10,10 +10,6 @@ use crate::tracks::{Hidden, Holdout, Tracks};
 pub(crate) struct Residuals(pub(super) Vec<Vector>);
 
 impl Residuals {
-    pub fn of<T: Scalar>(estimate: &Tracks<T>, holdout: &Holdout<T>) -> Self {
-        Self::at(estimate, holdout, |column| column)
-    }
-
     /// Those of an `estimate` of some columns, in which `place` finds each.
     pub fn at<T: Scalar>(
         estimate: &Tracks<T>,
