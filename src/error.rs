@@ -84,6 +84,14 @@ pub enum Error {
         /// Its range, in words.
         expected: &'static str,
     },
+    /// An option cannot be honoured by this solver, or for this input.
+    #[error("{option} needs {needs}")]
+    Unsupported {
+        /// The option.
+        option: &'static str,
+        /// What it would take.
+        needs: &'static str,
+    },
     /// The job is past a stated limit.
     #[error("too many {what}: the limit is {limit}")]
     TooLarge {

@@ -73,8 +73,10 @@ pub fn fill<T: Scalar, E: From<Error>>(
     let workers = all.subset(share.is_some());
     let loaded = all.agree(share.map(|share| load(share, shape, &mut read)).transpose())?;
     let work = |((share, observed), workers): ((Share, Observations<T>), Chain)| {
-        let solution = method.solve(shape, &observed, &share, run.clone(), &workers)?;
-        Ok::<_, Error>(Part::new(solution, &observed, &share, &workers))
+        let mut run = run.clone();
+        let limits = workers.agree(run.take_limits())?;
+        let solution = method.solve(shape, &observed, &share, run, &workers)?;
+        Part::new(solution, &observed, &share, limits, &workers)
     };
     Ok(all.agree(loaded.zip(workers).map(work).transpose())?)
 }

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::chain::Chain;
+use crate::solvers::limits::Limits;
 use crate::solvers::papers::admm::exchange::Exchange;
 use crate::solvers::papers::clusters::Share;
 use crate::solvers::{Report, Status};
-use crate::{Observations, Scalar, Shape, Solution};
+use crate::{Observations, Result, Scalar, Shape, Solution};
 
 /// One rank's part of a distributed result.
 #[derive(Debug, Clone)]
@@ -27,14 +28,16 @@ impl<T: Scalar> Part<T> {
         mut solution: Solution<T>,
         observed: &Observations<T>,
         share: &Share,
+        limits: Limits,
         chain: &Chain,
-    ) -> Self {
+    ) -> Result<Self> {
         let (own, points) = (share.local(&share.own), observed.shape().points);
         let seen = &observed.seen()[own.start * points..own.end * points];
         if own.len() < share.read.len() {
             solution = solution.window(own);
         }
         solution.restate(share.own.start, &spans(seen, points, &share.own, chain));
+        chain.agree(limits.apply(&mut solution))?;
         total_up(
             &mut solution.report,
             seen,
@@ -42,7 +45,7 @@ impl<T: Scalar> Part<T> {
             &share.own,
             chain,
         );
-        Self { frames: share.own.clone(), solution, bytes_sent: chain.bytes_sent() }
+        Ok(Self { frames: share.own.clone(), solution, bytes_sent: chain.bytes_sent() })
     }
 }
 

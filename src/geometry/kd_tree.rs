@@ -95,6 +95,25 @@ impl KdTree {
         });
     }
 
+    /// The same vertices as [`nearest`](Self::nearest) in no order, and sooner for a large `k`.
+    /// `reach` is a guess at the squared distance of the last, or else 0, and becomes the true one.
+    pub fn around(&self, query: &[f64], k: usize, reach: &mut f64) -> Vec<(f64, u32)> {
+        let mut found = Vec::with_capacity(4 * k);
+        if *reach > 0.0 {
+            self.search(query, 1.4 * *reach, |vertex, distance| {
+                found.push((distance, vertex));
+                if found.len() < 4 * k { 1.4 * *reach } else { 0.0 }
+            });
+        }
+        if !(k..4 * k).contains(&found.len()) {
+            found = self.nearest(query, k, |_| true);
+        }
+        let last = k.min(found.len()) - 1;
+        *reach = found.select_nth_unstable_by_key(last, |entry| entry.0.to_bits()).1.0;
+        found.truncate(k);
+        found
+    }
+
     /// Visits each vertex whose squared distance is below `reach`. A visit returns the new reach.
     fn search(&self, query: &[f64], mut reach: f64, mut visit: impl FnMut(u32, f64) -> f64) {
         let root = Cell { index: 0, first: 0, leaves: self.order.len().div_ceil(LEAF) };

@@ -1,9 +1,17 @@
 //! The rigid frame that a few weighted points carry with them.
 
+use crate::Scalar;
+
 pub(crate) type Vector = [f64; 3];
 
-/// Squarings in the power iteration, which raise the matrix to the power 2¹⁴.
+/// The most squarings in the power iteration, which raise the matrix to the power 2¹⁴.
 const SQUARINGS: usize = 14;
+
+/// A position, padded with zeros to three coordinates.
+#[inline(always)]
+pub(crate) fn vector<T: Scalar>(position: &[T]) -> Vector {
+    std::array::from_fn(|axis| position.get(axis).map_or(0.0, |value| value.as_f64()))
+}
 
 #[inline(always)]
 pub(crate) fn minus(a: Vector, b: Vector) -> Vector {
@@ -20,6 +28,14 @@ pub(crate) fn dot(a: Vector, b: Vector) -> f64 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
+/// The sum of `points`, each times its share.
+#[inline(always)]
+pub(crate) fn mix(points: &[Vector], shares: &[f64]) -> Vector {
+    points.iter().zip(shares).fold([0.0; 3], |sum, (point, share)| {
+        std::array::from_fn(|axis| sum[axis] + share * point[axis])
+    })
+}
+
 /// A rotation about an origin.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Rigid {
@@ -33,9 +49,7 @@ impl Rigid {
     /// they leave the rotation open, as points on a line do, it is the smallest one.
     #[inline(always)]
     pub fn fit(points: &[Vector], reference: &[Vector], weights: &[f64], dims: usize) -> Self {
-        let origin = points.iter().zip(weights).fold([0.0; 3], |sum, (point, weight)| {
-            std::array::from_fn(|axis| sum[axis] + weight * point[axis])
-        });
+        let origin = mix(points, weights);
         let mut covariance = [[0.0; 3]; 3];
         for ((&point, rest), weight) in points.iter().zip(reference).zip(weights) {
             let arm = minus(point, origin);
@@ -43,6 +57,12 @@ impl Rigid {
                 *row = std::array::from_fn(|axis| row[axis] + weight * rest * arm[axis]);
             }
         }
+        Self::from_covariance(origin, covariance, dims)
+    }
+
+    /// The same, from the mean of the points and the covariance of the reference with them.
+    #[inline(always)]
+    pub fn from_covariance(origin: Vector, covariance: [Vector; 3], dims: usize) -> Self {
         let [w, x, y, z] =
             if dims == 1 { [1.0, 0.0, 0.0, 0.0] } else { best_turn(covariance, dims) };
         let axes = [
@@ -64,6 +84,7 @@ impl Rigid {
         self.turn(minus(world, self.origin))
     }
 
+    #[inline(always)]
     pub fn world(&self, local: Vector) -> Vector {
         std::array::from_fn(|axis| self.origin[axis] + dot(self.axes.map(|own| own[axis]), local))
     }
@@ -83,8 +104,9 @@ fn best_turn(covariance: [Vector; 3], dims: usize) -> [f64; 4] {
         [zx - xz, flips * (xy + yx), flips * (shift - xx + yy - zz), yz + zy],
         [xy - yx, zx + xz, yz + zy, shift - xx - yy + zz],
     ];
+    let trace = |power: &[[f64; 4]; 4]| (power[0][0] + power[1][1]) + (power[2][2] + power[3][3]);
     for _ in 0..SQUARINGS {
-        let shrink = (power[0][0] + power[1][1] + power[2][2] + power[3][3]).powi(-2);
+        let shrink = trace(&power).powi(-2);
         let old = power;
         for (row, weights) in power.iter_mut().zip(&old) {
             for i in 0..4 {
@@ -92,6 +114,10 @@ fn best_turn(covariance: [Vector; 3], dims: usize) -> [f64; 4] {
                     * ((weights[0] * old[0][i] + weights[1] * old[1][i])
                         + (weights[2] * old[2][i] + weights[3] * old[3][i]));
             }
+        }
+        // Only a matrix of rank 1 keeps its trace, and this squaring has doubled the right digits.
+        if trace(&power) > 1.0 - 1e-8 {
+            break;
         }
     }
     // After half a turn the first row vanishes, and the heaviest one takes its place.

@@ -11,6 +11,7 @@
 pub(crate) mod approximate;
 pub(crate) mod ar1;
 pub(crate) mod dense;
+pub(crate) mod lanes;
 pub(crate) mod panel;
 pub(crate) mod simd;
 pub(crate) mod simplex;

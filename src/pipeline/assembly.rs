@@ -97,14 +97,19 @@ impl<T: Scalar> Assembly<T> {
         Ok(())
     }
 
-    pub fn finish(self, monitor: Monitor<'_, T>) -> Result<Solution<T>> {
-        let Self { shape, values, mut radii, calibrations, rejected, report, .. } = self;
+    /// The solution for the frames after the `lent` ones.
+    pub fn finish(self, lent: usize, monitor: Monitor<'_, T>) -> Result<Solution<T>> {
+        let Self { shape, mut values, mut radii, calibrations, mut rejected, report, .. } = self;
+        let shape = Shape { frames: shape.frames - lent, ..shape };
+        values.drain(..lent * shape.points * shape.dims);
+        radii.drain(..radii.len().min(lent * shape.points));
+        rejected.retain(|&(frame, _)| frame >= lent);
         let status =
             monitor.interruption().filter(|_| report.candidates.len() > 1).unwrap_or(report.status);
         let mut solution = monitor.finish(Sequence::new(values, shape)?, status)?;
         if !rejected.is_empty() {
             for (frame, point) in rejected {
-                let state = &mut solution.states[frame * shape.points + point];
+                let state = &mut solution.states[(frame - lent) * shape.points + point];
                 *state = if *state == PointState::Observed { PointState::Rejected } else { *state };
             }
             solution.recount();

@@ -37,7 +37,7 @@ pub struct Evaluation {
 
 /// Hides a few percent of the observations, in the shape of the real gaps, and measures how well
 /// each solver brings them back. Every solver gets the same points and the options of `run`,
-/// apart from its limit on gaps and its warm start, which may know the hidden points.
+/// apart from its limits on what is filled and its warm start, which may know the hidden points.
 ///
 /// ```
 /// use pointfill::solvers::{Linear, Spline, evaluate};
@@ -61,7 +61,7 @@ pub fn evaluate<T: Scalar>(
                      run: Run<'_, T>|
      -> Result<Vec<Evaluation>> {
         let mut run = run;
-        (run.max_gap, run.warm_start) = (None, None);
+        (run.max_gap, run.limits, run.warm_start) = Default::default();
         let hidden = hidden_points(observed, run.seed)?;
         let training = observed.without(hidden.iter().map(|&(frame, point, _)| (frame, point)))?;
         let evaluate = |solver: &&dyn Solver<T>| {

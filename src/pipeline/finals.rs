@@ -1,6 +1,7 @@
 //! The chosen candidates on all observations.
 
 use super::assembly::Filled;
+use super::assess::bound;
 use super::blend::Mixture;
 use super::candidate::Candidate;
 use super::contest::{Contest, Entrant};
@@ -44,6 +45,7 @@ pub(super) fn conclude<T: Scalar>(
         if let Some((assessor, tracks)) = assessor.zip(tracks.as_ref()) {
             estimate.radii = assessor.radii(&mut estimate, tracks, holdout);
         }
+        estimate.radii.iter_mut().for_each(|radii| bound(&mut radii.values, &estimate.tracks));
         report.status = report.status.max(estimate.status);
         let settings = std::mem::take(&mut estimate.settings);
         let share = mixture.add(place, estimate, tracks.as_ref());

@@ -13,6 +13,7 @@ mod excerpt;
 mod finals;
 mod named;
 mod outside;
+mod reference;
 mod split;
 mod stages;
 mod stream;

@@ -11,6 +11,7 @@ use crate::solvers::marker_gp::MarkerGp;
 use crate::solvers::papers::{
     Copc, Dcopc, Dlsm, Gmc, Lsm, Pca, Scopc, Sli, Stli, SvtIteration, Tuned,
 };
+use crate::solvers::rigid::Rigid;
 use crate::solvers::run::Run;
 use crate::solvers::solution::Solution;
 use crate::solvers::solver::Solver;
@@ -65,7 +66,7 @@ macro_rules! estimators {
     )*};
 }
 
-estimators!(Linear, Spline, MarkerGp, Pca, SvtIteration, Sli, Stli);
+estimators!(Linear, Spline, MarkerGp, Rigid, Pca, SvtIteration, Sli, Stli);
 estimators!(Copc => 0, Scopc => 0, Gmc => 0, Dcopc => 0, Lsm => 0, Dlsm => 0);
 estimators!(Tuned<Copc>, Tuned<Scopc>, Tuned<Gmc>, Tuned<Dcopc>);
 solver!(LocalRank, |_| "local-rank", |solver, input, run| {

@@ -3,17 +3,18 @@
 use super::assembly::Assembly;
 use super::candidate::{Candidate, Role};
 use super::contest::Contest;
-use super::finals;
 use super::split::{Rules, Split};
+use super::{finals, reference};
 use crate::data::{Input, Weight};
 use crate::error::check_size;
 use crate::solvers::estimator::{Estimator, Method, Problem};
 use crate::solvers::local_rank::LocalRank;
 use crate::solvers::monitor::Monitor;
+use crate::solvers::rigid;
 use crate::solvers::run::Run;
 use crate::solvers::solution::Solution;
 use crate::tracks::{Holdout, Part, Tracks};
-use crate::{Result, Scalar, Shape};
+use crate::{Error, Observations, Result, Scalar, Shape};
 
 /// What to run.
 pub(super) struct Recipe<'a, T> {
@@ -37,9 +38,25 @@ pub(super) fn run_alone<T: Scalar>(
 }
 
 impl<T: Scalar> Recipe<'_, T> {
-    pub fn run(&self, input: Input<'_, T>, run: Run<'_, T>) -> Result<Solution<T>> {
-        let (method, shape) = (self.method, input.sequence.shape());
-        let monitor = run.start_on(method.name, input)?;
+    pub fn run(&self, given: Input<'_, T>, mut run: Run<'_, T>) -> Result<Solution<T>> {
+        let (method, limits) = (self.method, run.take_limits()?);
+        let monitor = run.start_on(method.name, given)?;
+        let joined = monitor.run.reference.map(|reference| match method.literal {
+            true => Err(Error::Unsupported {
+                option: "a reference",
+                needs: "a solver that learns from other points",
+            }),
+            false => reference::join(reference.input(), given),
+        });
+        let joined = joined.transpose()?;
+        let input = joined.as_ref().map_or(given, Observations::input);
+        let shape = input.sequence.shape();
+        let lent_frames = shape.frames - given.sequence.shape().frames;
+        let padded = monitor
+            .warm_start()
+            .filter(|_| lent_frames > 0)
+            .map(|guess| reference::pad(guess, shape));
+        let padded = padded.transpose()?;
         method.graph.iter().try_for_each(|graph| {
             check_size("vertices of the graph", shape.points, graph.vertex_count())
         })?;
@@ -61,13 +78,20 @@ impl<T: Scalar> Recipe<'_, T> {
                     && (method.denoises || !monitor.denoises()),
                 standardise: self.standardise,
                 orders: validates,
+                lent_frames,
             },
         );
         split.for_each_part(|part, tracks| {
-            self.fill(&part, tracks, validates, &monitor, &mut result)
+            let guess = padded
+                .as_ref()
+                .or(monitor.warm_start())
+                .map(|guess| part.gather(guess.as_ref(), None));
+            self.fill(&part, tracks, guess, validates, &monitor, &mut result)
         })?;
         result.complete(&split, method.graph)?;
-        result.finish(monitor)
+        let mut solution = result.finish(lent_frames, monitor)?;
+        limits.apply(&mut solution)?;
+        Ok(solution)
     }
 
     /// Fills one object in one scene.
@@ -75,6 +99,7 @@ impl<T: Scalar> Recipe<'_, T> {
         &self,
         part: &Part,
         mut tracks: Tracks<T>,
+        warm_start: Option<Tracks<T>>,
         validates: bool,
         monitor: &Monitor<'_, T>,
         result: &mut Assembly<T>,
@@ -84,7 +109,6 @@ impl<T: Scalar> Recipe<'_, T> {
             result.write(part, &tracks);
             return Ok(());
         }
-        let warm_start = monitor.warm_start().map(|guess| part.gather(guess.as_ref(), None));
         let problem =
             Problem { part, warm_start: warm_start.as_ref(), holdout: None, denoise, monitor };
         let cleaner = LocalRank::default();
@@ -96,7 +120,11 @@ impl<T: Scalar> Recipe<'_, T> {
             false => Holdout::default(),
         };
         let contest = Contest::hold(candidates, &mut tracks, &holdout, &problem)?;
-        result.add(part, finals::conclude(contest, tracks, &holdout, &problem)?);
+        let mut filled = finals::conclude(contest, tracks, &holdout, &problem)?;
+        if !self.method.literal {
+            rigid::keep_shape(&mut filled.tracks, monitor)?;
+        }
+        result.add(part, filled);
         Ok(())
     }
 }

@@ -153,13 +153,15 @@ impl<'a, T: Scalar> Stream<'a, T> {
                 .chunks_exact(stream.dims)
                 .map(|point| point.iter().any(|value| value.is_nan()))
                 .collect();
+            let mut run = stream.run.clone();
+            let limits = run.take_limits()?;
             let whole = match stream.with_earlier_fill(shape, &missing) {
                 Err(Error::NothingObserved) => Solution::unfillable(shape, stream.solver.name())?,
                 observed => {
                     let mut guess = stream.carried.clone();
                     guess.resize(stream.window.len(), T::nan());
                     let guess = Sequence::new(guess, shape)?;
-                    let mut run = stream.run.clone();
+                    let mut run = run;
                     (run.max_gap, run.warm_start) =
                         (None, (!stream.carried.is_empty()).then_some(&guess));
                     stream.solver.solve_with(&observed?, run)?
@@ -181,6 +183,7 @@ impl<'a, T: Scalar> Stream<'a, T> {
                     frames: within(frames.start)..within(frames.end),
                 }));
             }
+            limits.apply(&mut solution)?;
 
             let dropped = batch.end.saturating_sub(stream.context);
             stream.window.drain(..dropped * width);

@@ -1,5 +1,14 @@
 //! The pipeline's constants.
 
+// Joining a reference.
+
+/// The most points by which it is aligned.
+pub const REFERENCE_POINTS: usize = 128;
+/// No change of pose makes a subject this many times as large, and no two usual units are closer.
+pub const REFERENCE_SCALE: f64 = 2.0;
+/// The frames that are mirrored. In so long a gap, a spline counts only near its ends.
+pub const MIRRORED_FRAMES: usize = 48;
+
 // Splitting.
 
 /// Points compared across a pair of frames: enough for a steady median.
@@ -66,12 +75,24 @@ pub const RADIUS_PER_EDGE: f64 = 0.6;
 
 /// The share of filled points that a radius should cover.
 pub const COVERAGE: f64 = 0.9;
-/// The slopes that the error features had on Samba, Cow and the two horses, which the samples then correct.
-pub const USUAL_SLOPES: [f64; 5] = [0.1, 1.8, 0.6, 0.6, 0.3];
+/// The slopes that the error features had on Samba, Cow and the two horses, which the samples
+/// then correct: where an entry was interpolated in time, and where it was placed.
+pub const USUAL_SLOPES: [[f64; 5]; 2] = [[1.4, 0.0, 0.0, 0.2, 0.7], [0.2, 1.2, 0.4, 0.5, 0.2]];
+/// With a rigid fill to compare with, a radius is at least this share of their distance for each step
+/// into a hole, over the root of the share of the frames that show the point. It is at most this share
+/// of the cloud's radius, unless the hold-out erred by more.
+pub const DISAGREEMENT: f64 = 0.075;
+pub const ATTACHED: f64 = 0.35;
+/// The radius of a point that is held still, in root-mean-square displacements, and about how many
+/// of those are measured.
+pub const HELD_RADIUS: f64 = 2.0;
+pub const HELD_TESTS: usize = 4;
+/// A few tests seldom hold the hardest gap, so radii grow by this share over the number of tests.
+pub const FEW_TESTS: f64 = 2.0;
 /// Samples that placed or unplaced entries need for a regression of their own.
 pub const OWN_REGRESSION: usize = 30;
 /// A solver's own radii weigh as much as this many tests of them.
-pub const OWN_RADII_TESTS: f64 = 10.0;
+pub const OWN_RADII_TESTS: f64 = 3.0;
 
 // Windows.
 

@@ -275,7 +275,7 @@ impl Survey {
             let guess = run.warm_start.map(excerpt).transpose()?;
             let mut run = run;
             run.warm_start = guess.as_ref();
-            let fills_long_gaps = run.max_gap.is_none();
+            let (fills_long_gaps, limits) = (run.max_gap.is_none(), run.take_limits()?);
             let whole = match Observations::new(Sequence::new(values, shape)?) {
                 Err(Error::NothingObserved) => Solution::unfillable(shape, solver.name())?,
                 observed => solver.solve_with(&observed?, run)?,
@@ -295,6 +295,7 @@ impl Survey {
                 );
             }
             batch.restate(own.start, &survey.spans);
+            limits.apply(&mut batch)?;
             Ok(batch)
         })
     }

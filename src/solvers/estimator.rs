@@ -100,6 +100,9 @@ pub(crate) struct Radii<T> {
 pub(crate) struct Hints<T> {
     /// A rougher fill. Where two methods disagree, both tend to be wrong.
     pub rough_fill: Option<Arc<Panel<T>>>,
+    /// Whether that fill keeps the hidden points on the body. Their disagreement then bounds the
+    /// error from below, and the size of the body from above, even where no hold-out reaches.
+    pub is_rigid: bool,
     /// For each column, the variance that its neighbours leave unexplained.
     pub residual_variances: Vec<f32>,
     /// For each column and frame, the steps through the cloud to an observed point.

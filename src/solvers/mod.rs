@@ -3,11 +3,13 @@
 
 pub(crate) mod estimator;
 pub(crate) mod interpolation;
+pub(crate) mod limits;
 pub(crate) mod local_rank;
 pub(crate) mod marker_gp;
 pub(crate) mod monitor;
 pub(crate) mod papers;
 pub(crate) mod report;
+pub(crate) mod rigid;
 pub(crate) mod run;
 pub(crate) mod solution;
 pub(crate) mod solver;
@@ -21,6 +23,7 @@ pub use papers::{
     SvtIteration, Tuned,
 };
 pub use report::{Progress, Report, Status};
+pub use rigid::Rigid;
 pub use run::Run;
 pub use solution::{PointState, Solution};
 pub use solver::Solver;

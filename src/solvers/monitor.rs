@@ -4,13 +4,14 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
+use super::limits::Limits;
 use super::report::{Progress, Report, Status};
 use super::run::{Clock, Run};
 use super::solution::Solution;
 use crate::data::Input;
 use crate::error::{check_count, check_positive, check_shape};
 use crate::scalar::precompiled;
-use crate::{Observations, Result, Scalar, Sequence};
+use crate::{Error, Observations, Result, Scalar, Sequence};
 
 /// A solve under way. It keeps the history, reports progress, watches the limits and builds the
 /// [`Solution`], so that a solver supplies only its iterations.
@@ -28,13 +29,20 @@ impl<'a, T: Scalar> Run<'a, T> {
     /// Checks the options and starts the clock. A [`Solver`](super::Solver) calls this first.
     ///
     /// # Errors
-    /// If an option is out of range, or the warm start has another shape than `observed`.
+    /// If an option is out of range, or the warm start has another shape than `observed`. A
+    /// reference and a limit on the uncertainty are refused: they need a [`Pipeline`](super::Pipeline).
     pub fn start(
         self,
         method: &'static str,
         observed: &'a Observations<T>,
     ) -> Result<Monitor<'a, T>> {
-        self.start_on(method, observed.input())
+        match (self.reference, self.limits.max_uncertainty) {
+            (Some(_), _) => {
+                Err(Error::Unsupported { option: "a reference", needs: "a solver in a Pipeline" })
+            }
+            (_, Some(_)) => Err(Limits::NEEDS_RADII),
+            _ => self.start_on(method, observed.input()),
+        }
     }
 
     pub(crate) fn start_on(
@@ -121,7 +129,7 @@ impl<'a, T: Scalar> Monitor<'a, T> {
     }
 
     /// Turns the solver's `estimate` into a solution: restores the observed points unless
-    /// denoising, reopens gaps past the limit, and marks points that are not finite as unfillable.
+    /// denoising, reopens gaps past the limits, and marks points that are not finite as unfillable.
     ///
     /// # Errors
     /// If `estimate` has another shape than the observations.
@@ -139,6 +147,7 @@ impl<'a, T: Scalar> Monitor<'a, T> {
             if let Some(limit) = run.max_gap {
                 solution.reopen(input.mask.gaps().filter(|gap| gap.frames.len() > limit));
             }
+            run.limits.apply(&mut solution)?;
             solution.report.elapsed = started.elapsed();
             Ok(solution)
         })

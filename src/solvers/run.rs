@@ -5,8 +5,10 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use super::limits::Limits;
 use super::report::Progress;
-use crate::{Scalar, Sequence};
+use crate::error::check_non_negative;
+use crate::{Observations, Result, Scalar, Sequence};
 
 type Callback<'a> = Arc<dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync + 'a>;
 
@@ -41,6 +43,8 @@ pub struct Run<'a, T> {
     pub(crate) denoise: bool,
     pub(crate) uncertainty: bool,
     pub(crate) max_gap: Option<usize>,
+    pub(crate) limits: Limits,
+    pub(crate) reference: Option<&'a Observations<T>>,
     pub(crate) seed: u64,
     pub(super) on_progress: Option<Callback<'a>>,
     /// That of the solve which this one is nested in.
@@ -87,6 +91,36 @@ impl<'a, T: Scalar> Run<'a, T> {
         Self { max_gap: Some(frames), ..self }
     }
 
+    /// Leaves a whole gap missing if the [radius](super::Solution::uncertainty) of any point in it
+    /// is above `distance`, in the input's units.
+    pub fn max_uncertainty(self, distance: f64) -> Self {
+        Self { limits: Limits { max_uncertainty: Some(distance), ..self.limits }, ..self }
+    }
+
+    /// With `false`, leaves a point missing before its first observation and after its last.
+    pub fn extrapolate(self, extrapolate: bool) -> Self {
+        Self { limits: Limits { interpolates_only: !extrapolate, ..self.limits }, ..self }
+    }
+
+    /// Another recording of the same points in the same units, such as a static trial, another take
+    /// or one frame of a mesh at rest. It may stand anywhere, and have gaps. The solver learns shapes
+    /// and poses from it too, and so locates points that the input never shows.
+    ///
+    /// ```
+    /// use pointfill::{Observations, Run, Solver, metrics, solvers::Auto, synthetic};
+    ///
+    /// let truth = synthetic::markers::<f64>(300, 40, 1)?;
+    /// let first_frame = Observations::from_nan_padded(truth.frame(0), 1, 40)?;
+    /// let all_but_one = Vec::from_iter((0..300 * 40).map(|entry| entry % 40 != 7));
+    /// let observed = Observations::with_mask(truth.clone(), &all_but_one)?;
+    /// let solution = Auto::default().solve_with(&observed, Run::default().reference(&first_frame))?;
+    /// assert!(metrics::Comparison::of_filled(&truth, solution.sequence(), &observed)?.mean_distance() < 0.03);
+    /// # Ok::<(), pointfill::Error>(())
+    /// ```
+    pub fn reference(self, reference: &'a Observations<T>) -> Self {
+        Self { reference: Some(reference), ..self }
+    }
+
     /// Seeds hold-outs and randomized factorisations. The default is 0.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
@@ -99,6 +133,14 @@ impl<'a, T: Scalar> Run<'a, T> {
         callback: impl Fn(&Progress) -> ControlFlow<()> + Send + Sync + 'a,
     ) -> Self {
         Self { on_progress: Some(Arc::new(callback)), ..self }
+    }
+
+    /// Leaves it to the caller to apply the limits, and asks for the radii that they need.
+    pub(crate) fn take_limits(&mut self) -> Result<Limits> {
+        let limit = self.limits.max_uncertainty;
+        limit.map(|limit| check_non_negative("the limit on the uncertainty", limit)).transpose()?;
+        self.uncertainty |= limit.is_some();
+        Ok(std::mem::take(&mut self.limits))
     }
 
     pub(crate) fn can_be_interrupted(&self) -> bool {

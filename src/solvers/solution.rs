@@ -27,7 +27,8 @@ pub enum PointState {
     Extrapolated,
     /// It was observed, judged an outlier and replaced. This happens only when denoising.
     Rejected,
-    /// It lies in a gap longer than [`Run::max_gap`](super::Run::max_gap), and is still NaN.
+    /// It is still NaN, because of [`Run::max_gap`](super::Run::max_gap),
+    /// [`Run::max_uncertainty`](super::Run::max_uncertainty) or [`Run::extrapolate`](super::Run::extrapolate).
     Skipped,
     /// Nothing locates it, so it is still NaN.
     Unfillable,

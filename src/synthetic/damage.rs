@@ -6,6 +6,7 @@ use rand::{Rng, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_pcg::Pcg64;
 
+use super::visibility::{camera, lifetimes, outlying, patch};
 use crate::error::{check, check_count, check_non_negative};
 use crate::scalar::precompiled;
 use crate::{Observations, Result, Scalar, Sequence, Shape};
@@ -36,6 +37,9 @@ enum Pattern {
     Uniform,
     Holes,
     Gaps(RangeInclusive<usize>),
+    Camera,
+    Tracks,
+    Limbs,
 }
 
 impl Damage {
@@ -59,6 +63,22 @@ impl Damage {
     /// and the ends of the sequence.
     pub fn gaps(known: f64, frames: RangeInclusive<usize>) -> Self {
         Self { pattern: Pattern::Gaps(frames), ..Self::uniform(known) }
+    }
+
+    /// A fixed camera, which looks across the second axis from a random side and sees the nearest
+    /// points along each line of sight. One of 0.4 sees about the front of a closed surface.
+    pub fn camera(known: f64) -> Self {
+        Self { pattern: Pattern::Camera, ..Self::uniform(known) }
+    }
+
+    /// A point tracker: each point is born, is seen in one run of frames, and dies.
+    pub fn tracks(known: f64) -> Self {
+        Self { pattern: Pattern::Tracks, ..Self::uniform(known) }
+    }
+
+    /// Lost limbs: outlying parts of 8% of the points vanish whole, each for a fifth of the sequence.
+    pub fn limbs(known: f64) -> Self {
+        Self { pattern: Pattern::Limbs, ..Self::uniform(known) }
     }
 
     /// Adds Gaussian noise to every coordinate, with this standard deviation in the truth's units.
@@ -91,11 +111,21 @@ impl Damage {
                 }
                 Pattern::Holes => {
                     let lengths = frames / 16 + 1..=frames.div_ceil(4);
-                    damage.hide_runs(shape, lengths, rng, |centre| patch(truth, centre))
+                    damage.hide_runs(shape, lengths, rng, |rng| {
+                        patch(truth, rng.random_range(0..points), points / 50)
+                    })
                 }
-                Pattern::Gaps(lengths) => {
-                    damage.hide_runs(shape, lengths.clone(), rng, |point| vec![point])
+                Pattern::Gaps(lengths) => damage.hide_runs(shape, lengths.clone(), rng, |rng| {
+                    vec![rng.random_range(0..points)]
+                }),
+                Pattern::Limbs => {
+                    let lengths = frames.div_ceil(5)..=frames.div_ceil(5);
+                    damage.hide_runs(shape, lengths, rng, |rng| {
+                        patch(truth, outlying(truth, rng), points * 2 / 25)
+                    })
                 }
+                Pattern::Camera => camera(truth, damage.known, rng),
+                Pattern::Tracks => lifetimes(shape, damage.known, rng),
             };
             for point in 0..points {
                 if !(0..frames).any(|frame| seen[frame * points + point]) {
@@ -133,19 +163,19 @@ impl Damage {
         Ok(())
     }
 
-    /// Hides the `group` of a random point for a random run of frames, until enough is hidden.
+    /// Hides a random `group` of points for a random run of frames, until enough is hidden.
     fn hide_runs(
         &self,
         Shape { frames, points, .. }: Shape,
         lengths: RangeInclusive<usize>,
         rng: &mut Pcg64,
-        group: impl Fn(usize) -> Vec<usize>,
+        group: impl Fn(&mut Pcg64) -> Vec<usize>,
     ) -> Vec<bool> {
         let (mut seen, mut left) = (vec![true; frames * points], frames * points);
         while left as f64 > self.known * seen.len() as f64 {
             let length = rng.random_range(lengths.clone());
             let end = rng.random_range(1..frames + length);
-            let group = group(rng.random_range(0..points));
+            let group = group(rng);
             for frame in end.saturating_sub(length)..end.min(frames) {
                 for point in &group {
                     left -= usize::from(std::mem::take(&mut seen[frame * points + point]));
@@ -154,21 +184,4 @@ impl Damage {
         }
         seen
     }
-}
-
-/// `centre` and the points nearest to it in the first frame, 2% of all.
-fn patch<T: Scalar>(truth: &Sequence<T>, centre: usize) -> Vec<usize> {
-    let Shape { points, dims, .. } = truth.shape();
-    let distance = |position: &[T]| -> f64 {
-        position
-            .iter()
-            .zip(truth.point(0, centre))
-            .map(|(&a, &b)| (a - b).as_f64().abs())
-            .fold(0.0, f64::hypot)
-    };
-    let mut ranked: Vec<_> = truth.frame(0).chunks_exact(dims).map(distance).zip(0..).collect();
-    // Among duplicates the centre itself must come first, or some could never be hidden.
-    ranked[centre].0 = -1.0;
-    ranked.select_nth_unstable_by(points / 50, |a, b| a.0.total_cmp(&b.0));
-    ranked[..=points / 50].iter().map(|&(_, point)| point).collect()
 }

@@ -22,6 +22,7 @@ mod sheets;
 #[cfg(test)]
 mod tests;
 mod unstructured;
+mod visibility;
 
 pub use body::{body, markers};
 pub use damage::Damage;

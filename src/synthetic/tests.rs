@@ -49,6 +49,23 @@ fn damage_keeps_the_asked_share_unchanged() -> Result<()> {
 }
 
 #[test]
+fn occlusion_has_its_share_and_its_shape() -> Result<()> {
+    let truth = body::<f32>(60, 1000, 1)?.sequence;
+    for damage in [Damage::camera, Damage::tracks, Damage::limbs] {
+        for known in [0.3, 0.8, 1.0] {
+            assert!((damage(known).apply(&truth, 2)?.known_share() - known).abs() < 0.025);
+        }
+    }
+    let tracked = Damage::tracks(0.3).apply(&truth, 2)?;
+    assert!(tracked.gaps().all(|gap| gap.frames.start == 0 || gap.frames.end == 60));
+    // In the plane, the camera looks along x, and so sees the first of these two walls.
+    let place = |_, point: usize, axis| [point % 2, point / 2][axis] as f64;
+    let walls = crate::Sequence::from_fn(Shape::new(9, 64, 2), place)?;
+    assert_eq!(Damage::camera(0.5).apply(&walls, 2)?.sightings(), [9, 1].repeat(32));
+    Ok(())
+}
+
+#[test]
 fn noise_and_outliers_have_their_size() -> Result<()> {
     let truth = markers::<f64>(200, 40, 1)?;
     let noisy = Damage::uniform(1.0).noise(0.01).apply(&truth, 2)?;

@@ -177,7 +177,12 @@ impl<'a, T: Scalar> Draws<'a, T> {
         let empty = Vec::from_iter(gaps(occupied).flatten());
         self.missing[Kind::COUNT] = empty.len() * self.tracks.shape.points;
         let mut copied = 0;
-        while copied < empty.len().min((HELD_OUT_SHARE / 3.0 * frames as f64).ceil() as usize) {
+        let wanted = empty.len().min((HELD_OUT_SHARE / 3.0 * frames as f64).ceil() as usize);
+        // Where most frames are empty, a copy hides few observations, and one is a poor test.
+        let is_sparse = |draws: usize| draws < FEWEST_DRAWS && 2 * empty.len() >= frames;
+        while copied < wanted
+            || (is_sparse(self.draws.len()) && self.imitator.hidden.len() < 2 * self.budget)
+        {
             let frame = empty[self.imitator.random.random_range(0..empty.len())];
             self.imitator.empty_frames(frame);
             self.close_draw(Kind::COUNT);

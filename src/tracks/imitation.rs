@@ -182,7 +182,9 @@ impl<'a, T: Scalar> Imitator<'a, T> {
             let count = |(column, gap): &(usize, Range<usize>)| {
                 let gap = moved(gap, to);
                 let with_ends = gap.start.saturating_sub(1).min(gap.end)..frames.min(gap.end + 1);
-                Weight::count(&self.weights[column * frames..][with_ends])
+                let weights = &self.weights[column * frames..][..frames];
+                // The ends count only if there is something between them to hide.
+                Weight::count(&weights[with_ends]) * Weight::count(&weights[gap]).min(1)
             };
             region.iter().map(count).sum()
         };

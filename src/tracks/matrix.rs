@@ -4,8 +4,10 @@ use rayon::prelude::*;
 
 use super::splines::fill_linear;
 use crate::data::Weight;
+use crate::geometry::rigid::{mix, squared_distance, vector};
 use crate::geometry::{Features, KdTree};
 use crate::linalg::panel::Panel;
+use crate::linalg::statistics::{mean, median};
 use crate::shape::with_dims;
 use crate::{Result, Scalar, Shape};
 
@@ -77,6 +79,18 @@ impl<T: Scalar> Tracks<T> {
     /// For each column, its number of observations.
     pub fn counts(&self) -> Vec<usize> {
         self.weights.par_chunks(self.shape.frames).map(Weight::count).collect()
+    }
+
+    /// The root-mean-square distance of a typical frame's observations from their mean.
+    pub fn radius(&self) -> f64 {
+        let of_frame = |frame: usize| {
+            let observed = (0..self.shape.points).filter(|&column| self.is_observed(column, frame));
+            let cloud = Vec::from_iter(observed.map(|column| vector(self.at(column, frame))));
+            let centre = mix(&cloud, &vec![(cloud.len() as f64).recip(); cloud.len()]);
+            mean(cloud.iter().map(|&point| squared_distance(point, centre))).filter(|&it| it > 0.0)
+        };
+        let frames = (0..self.shape.frames).step_by(self.shape.frames.div_ceil(ORDERING_FRAMES));
+        median(frames.filter_map(of_frame)).map_or(1.0, f64::sqrt)
     }
 
     pub fn is_nearly_complete(&self) -> bool {

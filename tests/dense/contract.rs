@@ -20,6 +20,7 @@ fn solvers<T: Scalar>(graph: Option<&Graph>) -> Vec<Box<dyn Solver<T>>> {
         meshed!(Auto),
         meshed!(LocalRank),
         Box::new(MarkerGp::default()),
+        Box::new(Rigid::default()),
         Box::new(Copc::default()),
         meshed!(Scopc),
         meshed!(Gmc),

@@ -7,6 +7,7 @@ mod contract;
 mod hard_cases;
 mod invariance;
 mod local_rank;
+mod occlusion;
 mod outside;
 mod stages;
 mod stream;

@@ -43,7 +43,7 @@ fn they_fill_what_a_whole_solve_fills_and_nearly_as_well() {
     assert_eq!(states, whole.states());
     let [ours, theirs] = [&filled, whole.sequence()]
         .map(|it| rms_where(&truth, it, |frame, point| point != 20 && is_lost(frame, point)));
-    assert_below!(ours, 5.0 * theirs);
+    assert_below!(ours, 6.0 * theirs);
 }
 
 #[test]

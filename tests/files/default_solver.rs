@@ -105,3 +105,77 @@ fn a_recording_past_the_memory_limit_is_filled_in_windows() {
     assert_eq!(report(&scratch)["filled"], missing);
     assert_eq!(scratch.read("u.npy").iter().filter(|&&radius| radius > 0.0).count(), missing);
 }
+
+#[test]
+fn a_reference_is_matched_by_label_and_brought_to_the_inputs_units() {
+    let scratch = Scratch::new();
+    let trc = |units: &str, labels: &[&str], rows: &[Vec<f64>]| {
+        let (frames, count) = (rows.len(), labels.len());
+        let axes = (1..=count).map(|n| format!("X{n}\tY{n}\tZ{n}")).collect::<Vec<_>>().join("\t");
+        let mut text = format!(
+            "PathFileType\t4\t(X/Y/Z)\ta.trc\n\
+             DataRate\tCameraRate\tNumFrames\tNumMarkers\tUnits\n100\t100\t{frames}\t{count}\t{units}\n\
+             Frame#\tTime\t{}\n\t\t{axes}\n\n",
+            labels.join("\t\t\t")
+        );
+        for (frame, row) in rows.iter().enumerate() {
+            let cells = row.iter().map(|value| format!("\t{value}")).collect::<String>();
+            text += &format!("{}\t{}{cells}\n", frame + 1, frame as f64 / 100.0);
+        }
+        text
+    };
+    let rest =
+        [[0.1, 0.2, 0.9], [0.2, 0.2, 0.9], [0.1, 0.3, 0.9], [0.1, 0.2, 0.8], [0.2, 0.3, 0.7]];
+    let at = |frame: usize, point: usize| {
+        let ([x, y, z], (sine, cosine)) = (rest[point], (0.05 * frame as f64 + 1.0).sin_cos());
+        [x * cosine - y * sine, x * sine + y * cosine, z].map(|metres| 1000.0 * metres)
+    };
+    let row = |frame| (0..4).flat_map(|point| at(frame, point)).chain([NAN; 3]).collect();
+    let labels = ["A", "B", "C", "D", "Medial"];
+    scratch.put("walk.trc", trc("mm", &labels, &Vec::from_iter((0..30).map(row))));
+    let standing = [4, 2, 0, 1, 3].into_iter().flat_map(|point| rest[point]).collect::<Vec<_>>();
+    scratch.put(
+        "static.trc",
+        trc("m", &["S:Medial", "S:C", "S:A", "S:B", "S:D"], std::slice::from_ref(&standing)),
+    );
+    run(&scratch, "fill walk.trc -o out.npy --reference static.trc");
+    for (frame, cloud) in scratch.read("out.npy").chunks(15).enumerate() {
+        approx::assert_abs_diff_eq!(cloud[12..], at(frame, 4)[..], epsilon = 0.5);
+    }
+
+    scratch.put("other.trc", trc("m", &["P", "Q", "R", "S", "T"], &[standing]));
+    for (line, cause) in [
+        ("fill walk.trc -o no.npy --reference other.trc", "shares no label"),
+        ("fill walk.trc -o no.npy --reference static.trc --method linear", "a reference needs"),
+        ("fill walk.trc -o static.trc --reference static.trc", "static.trc"),
+    ] {
+        let done = command(&scratch, line).output().unwrap();
+        assert!(
+            done.status.code() == Some(1) && String::from_utf8_lossy(&done.stderr).contains(cause),
+            "{line}"
+        );
+    }
+}
+
+#[test]
+fn gaps_that_are_not_trusted_are_left_missing_and_listed() {
+    let scratch = Scratch::new();
+    let is_lost = |frame: usize| frame < 2 || frame == 20 || (100..140).contains(&frame);
+    let value = |frame, _, axis| {
+        if is_lost(frame) { NAN } else { (0.1 * frame as f64 + axis as f64).sin() }
+    };
+    io::write(
+        scratch.path("in.npy"),
+        &Sequence::from_fn(pointfill::Shape::new(400, 1, 3), value).unwrap(),
+    )
+    .unwrap();
+    for (flags, runs) in [
+        ("--no-extrapolate", json!([[0, 0, 1]])),
+        ("--no-extrapolate --max-uncertainty 0.05", json!([[0, 0, 1], [0, 100, 139]])),
+    ] {
+        run(&scratch, &format!("fill in.npy -o out.npy --report r.json {flags}"));
+        assert_eq!(report(&scratch)["skipped_runs"], runs);
+        let missing = scratch.read("out.npy").iter().filter(|value| value.is_nan()).count();
+        assert_eq!(report(&scratch)["unfilled"], missing / 3);
+    }
+}

@@ -29,8 +29,17 @@ pub struct Demo {
     #[arg(long, value_name = "SHARE", default_value_t = 0.3)]
     known: f64,
     /// Lose whole regions for many frames, not scattered points
-    #[arg(long)]
+    #[arg(long, group = "damage")]
     holes: bool,
+    /// See only what faces a fixed camera
+    #[arg(long, group = "damage")]
+    camera: bool,
+    /// See each point in one run of frames, as a tracker does
+    #[arg(long, group = "damage")]
+    tracks: bool,
+    /// Lose whole limbs, each for a fifth of the frames
+    #[arg(long, group = "damage")]
+    limbs: bool,
     /// Seeds the animation and the damage
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -86,8 +95,14 @@ impl Demo {
     }
 
     fn damage(&self, truth: &Sequence<f32>, known: f64) -> Result<Observations<f32>> {
-        let damage = if self.holes { Damage::holes(known) } else { Damage::uniform(known) };
-        Ok(damage.apply(truth, self.seed)?)
+        let damage = match self {
+            Self { holes: true, .. } => Damage::holes,
+            Self { camera: true, .. } => Damage::camera,
+            Self { tracks: true, .. } => Damage::tracks,
+            Self { limbs: true, .. } => Damage::limbs,
+            _ => Damage::uniform,
+        };
+        Ok(damage(known).apply(truth, self.seed)?)
     }
 
     fn plot_sweep(&self, truth: &Sequence<f32>) -> Result<Picture> {

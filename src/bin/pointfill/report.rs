@@ -46,28 +46,29 @@ pub fn json(report: &Report, description: &Description, notes: &[String]) -> Val
     })
 }
 
-/// Adds the rejected observations as `[frame, point]`, and the runs that are only extrapolated as
-/// `[point, first frame, last frame]`.
+/// Adds the rejected observations as `[frame, point]`, and the runs that are only extrapolated or
+/// that a limit left missing as `[point, first frame, last frame]`.
 pub fn add_states(json: &mut Value, states: &[PointState], points: usize) {
-    let (mut rejected, mut runs) = (Vec::new(), Vec::<[usize; 3]>::new());
-    let mut latest_run = vec![usize::MAX; points];
-    for (frame, states) in states.chunks(points).enumerate() {
-        for (point, state) in states.iter().enumerate() {
-            match state {
-                PointState::Rejected => rejected.push([frame, point]),
-                PointState::Extrapolated => match runs.get_mut(latest_run[point]) {
-                    Some([_, _, last]) if *last + 1 == frame => *last = frame,
-                    _ => {
-                        latest_run[point] = runs.len();
-                        runs.push([point, frame, frame]);
-                    }
-                },
-                _ => {}
+    let entries = |wanted: PointState| {
+        let entries = states.iter().enumerate().filter(move |(_, state)| **state == wanted);
+        entries.map(|(entry, _)| [entry / points, entry % points])
+    };
+    let runs = |wanted: PointState| {
+        let (mut runs, mut latest_run) = (Vec::<[usize; 3]>::new(), vec![usize::MAX; points]);
+        for [frame, point] in entries(wanted) {
+            match runs.get_mut(latest_run[point]) {
+                Some([_, _, last]) if *last + 1 == frame => *last = frame,
+                _ => {
+                    latest_run[point] = runs.len();
+                    runs.push([point, frame, frame]);
+                }
             }
         }
-    }
-    json["rejected_observations"] = json!(rejected);
-    json["extrapolated_runs"] = json!(runs);
+        json!(runs)
+    };
+    json["rejected_observations"] = json!(Vec::from_iter(entries(PointState::Rejected)));
+    json["extrapolated_runs"] = runs(PointState::Extrapolated);
+    json["skipped_runs"] = runs(PointState::Skipped);
 }
 
 pub fn stage(path: &Path, json: &Value) -> Result<Staged> {

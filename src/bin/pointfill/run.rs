@@ -24,6 +24,12 @@ pub struct RunArgs {
     /// Leave gaps of more than N frames missing, at the ends too
     #[arg(long, value_name = "N")]
     pub max_gap: Option<usize>,
+    /// Leave a gap missing if the 90% radius of any point in it is above this, in the input's units
+    #[arg(long, value_name = "DISTANCE")]
+    max_uncertainty: Option<f64>,
+    /// Leave a point missing before its first observation and after its last
+    #[arg(long)]
+    no_extrapolate: bool,
     /// Stop when the relative residual falls below this [default: the solver's]
     #[arg(long)]
     tolerance: Option<f64>,
@@ -45,7 +51,9 @@ fn seconds(text: &str) -> Result<Duration> {
 impl RunArgs {
     /// The options, with no progress bar.
     pub fn quiet<'a, T: Scalar>(&self) -> Run<'a, T> {
-        let run = Run::default().denoise(self.denoise).seed(self.seed);
+        let run =
+            Run::default().denoise(self.denoise).extrapolate(!self.no_extrapolate).seed(self.seed);
+        let run = self.max_uncertainty.into_iter().fold(run, Run::max_uncertainty);
         let run = self.max_gap.into_iter().fold(run, Run::max_gap);
         let run = self.tolerance.into_iter().fold(run, Run::tolerance);
         let run = self.max_iterations.into_iter().fold(run, Run::max_iterations);

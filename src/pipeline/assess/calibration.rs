@@ -11,7 +11,7 @@ use crate::linalg::panel::Panel;
 use crate::linalg::simd::vectorised;
 use crate::linalg::small::{ZERO, sweep};
 use crate::linalg::statistics::{median, quantile, weighted_quantile};
-use crate::pipeline::tuning::{COVERAGE, OWN_REGRESSION, USUAL_SLOPES};
+use crate::pipeline::tuning::{ATTACHED, COVERAGE, DISAGREEMENT, OWN_REGRESSION, USUAL_SLOPES};
 use crate::solvers::estimator::Radii;
 
 /// One hidden entry.
@@ -23,17 +23,30 @@ pub(crate) struct Sample {
     pub(super) is_placed: bool,
 }
 
+/// What is known of the radii beside the samples.
+#[derive(Clone, Copy)]
+pub(super) struct Bounds {
+    /// The least error that the arithmetic allows.
+    pub rounding: f64,
+    /// The radius of the cloud, if the features compare with a rigid fill.
+    pub body: Option<f64>,
+    /// The factor that makes up for a small number of tests.
+    pub margin: f64,
+}
+
 /// One regression for the entries that were interpolated in time, and one for those that were placed.
 pub(super) struct Calibration([Regression; 2]);
 
 impl Calibration {
-    /// `rounding` is the least error that the arithmetic allows.
-    pub fn fit(samples: &[Sample], rounding: f64) -> Option<Self> {
+    pub fn fit(samples: &[Sample], bounds: Bounds) -> Option<Self> {
         let [unplaced, placed] = [false, true].map(|is_placed| {
             let own = Vec::from_iter(
                 samples.iter().filter(|sample| sample.is_placed == is_placed).copied(),
             );
-            Regression::fit(if own.len() >= OWN_REGRESSION { &own } else { samples }, rounding)
+            Regression::fit(
+                if own.len() >= OWN_REGRESSION { &own } else { samples },
+                Bounds { body: bounds.body.filter(|_| is_placed), ..bounds },
+            )
         });
         Some(Self([unplaced?, placed?]))
     }
@@ -50,7 +63,9 @@ impl Calibration {
                 return [0.0; 2];
             }
             features.of(column, rows);
-            let [unplaced, placed] = &self.0;
+            let share = Weight::count(weights).max(1) as f64 / shape.frames as f64;
+            let [unplaced, placed] =
+                &self.0.map(|it| Regression { floor: it.floor / share.sqrt(), ..it });
             // Nearly every entry is placed, so one loop without branches does them all.
             vectorised(
                 #[inline(always)]
@@ -82,39 +97,57 @@ impl Calibration {
 }
 
 /// log₂ radius = intercept + slopes · features.
+#[derive(Clone, Copy)]
 struct Regression {
     intercept: f64,
     slopes: [f64; FEATURES],
+    /// The share of the disagreement that is added, and the inverse of the greatest radius.
+    floor: f64,
+    curb: f64,
     /// The sum of the squared errors over the sum of the squared radii.
     variance_per_square: f64,
 }
 
 impl Regression {
-    fn fit(samples: &[Sample], rounding: f64) -> Option<Self> {
+    fn fit(samples: &[Sample], Bounds { rounding, body, margin }: Bounds) -> Option<Self> {
         // Errors that are tiny by luck say nothing, and their logarithms would swamp the rest.
         let floor = 0.1 * median(samples.iter().map(|sample| sample.error))? + rounding;
         let log_error = |sample: &Sample| (sample.error + floor).log2();
-        let mut regression =
-            Self { intercept: 0.0, slopes: slopes(samples, log_error), variance_per_square: 1.0 };
+        let mut regression = Self {
+            intercept: 0.0,
+            slopes: slopes(samples, log_error),
+            floor: 0.0,
+            curb: 0.0,
+            variance_per_square: 1.0,
+        };
         let ratios = samples.iter().map(|sample| {
             ((sample.error + rounding) / regression.radius(sample.features), sample.importance)
         });
-        regression.intercept = weighted_quantile(ratios, COVERAGE)?.log2();
+        regression.intercept = (margin * weighted_quantile(ratios, COVERAGE)?).log2();
+        let usual = quantile(samples.iter().map(|sample| sample.error), COVERAGE)?;
+        regression.curb = body.map_or(0.0, |body| (ATTACHED * body).max(2.0 * usual).recip());
         let total = |term: &dyn Fn(&Sample) -> f64| {
             samples.iter().map(|sample| sample.importance * term(sample).powi(2)).sum::<f64>()
         };
         // One freak among the samples should not set the estimate for everything.
-        let cap = quantile(samples.iter().map(|sample| sample.error), 0.999)?;
+        let cap = match body {
+            Some(_) => regression.curb.recip(),
+            None => quantile(samples.iter().map(|sample| sample.error), 0.999)?,
+        };
         regression.variance_per_square = total(&|sample| sample.error.min(cap))
             / total(&|sample| regression.radius(sample.features));
-        Some(regression)
+        Some(Self { floor: body.map_or(0.0, |_| DISAGREEMENT), ..regression })
     }
 
     #[inline(always)]
     fn radius(&self, features: [f64; FEATURES]) -> f64 {
         let exponent = self.intercept
             + self.slopes.iter().zip(features).map(|(slope, feature)| slope * feature).sum::<f64>();
-        f64::from(exp2(exponent as f32))
+        let [_, depth, _, disagreement, _] = features;
+        let floor = self.floor as f32 * exp2((depth + disagreement) as f32);
+        let learned = f64::from(exp2(exponent as f32));
+        let square = learned * learned + f64::from(floor * floor);
+        (square / (1.0 + square * self.curb * self.curb)).sqrt()
     }
 }
 
@@ -135,9 +168,11 @@ fn slopes(samples: &[Sample], response: impl Fn(&Sample) -> f64) -> [f64; FEATUR
     }
     // The points of one hidden region err together, so they are worth less than their number.
     let caution = 10.0 + rows.len() as f64;
+    let placed = samples.iter().filter(|sample| sample.is_placed).count();
+    let usual = USUAL_SLOPES[usize::from(2 * placed > samples.len())];
     for i in 1..SIZE {
         moments[i][i] += caution;
-        moments[0][i] += caution * USUAL_SLOPES[i - 1];
+        moments[0][i] += caution * usual[i - 1];
         moments[i][0] = moments[0][i];
     }
     loop {

@@ -1,13 +1,15 @@
 //! Turns a candidate's errors on the hold-out into a radius for every point that it fills.
 
+mod bounds;
 mod calibration;
 mod error_features;
 
 use rayon::prelude::*;
 
-use self::calibration::{Calibration, Sample};
+pub(super) use self::bounds::bound;
+use self::calibration::{Bounds, Calibration, Sample};
 use self::error_features::ErrorFeatures;
-use super::tuning::{COVERAGE, OWN_RADII_TESTS};
+use super::tuning::{COVERAGE, FEW_TESTS, OWN_RADII_TESTS};
 use crate::Scalar;
 use crate::linalg::statistics::weighted_quantile;
 use crate::solvers::estimator::{Estimate, Radii};
@@ -59,6 +61,8 @@ impl Assessor {
     ) -> Option<Radii<T>> {
         // A hidden observation that has since been rejected was no test.
         let is_sound = |hidden: &Hidden<T>| tracks.is_observed(hidden.column, hidden.frame);
+        let tests = holdout.tests() as f64;
+        let margin = 1.0 + FEW_TESTS / tests;
         match self {
             Self::Own(ratios) => {
                 let sound = ratios
@@ -70,11 +74,13 @@ impl Assessor {
                     COVERAGE,
                 )
                 .filter(|&ratio| ratio > 0.0);
-                let tests = holdout.tests() as f64;
-                let factor = T::of(ratio.unwrap_or(1.0).powf(tests / (tests + OWN_RADII_TESTS)));
+                // They know of their gap already, and lean on the tests less.
+                let margin = margin.cbrt();
+                let factor =
+                    T::of(margin * ratio.unwrap_or(1.0).powf(tests / (tests + OWN_RADII_TESTS)));
                 let mut radii = estimate.radii.take()?;
                 radii.values.values_mut().iter_mut().for_each(|radius| *radius *= factor);
-                Some(radii)
+                Some(Radii { error_per_radius: radii.error_per_radius / margin, ..radii })
             }
             Self::Learned(samples, variances) => {
                 estimate.hints.residual_variances = variances;
@@ -82,7 +88,11 @@ impl Assessor {
                     samples.into_iter().zip(&holdout.hidden).filter(|(_, hidden)| is_sound(hidden));
                 let calibration = Calibration::fit(
                     &Vec::from_iter(sound.map(|(sample, _)| sample)),
-                    T::epsilon().as_f64(),
+                    Bounds {
+                        rounding: T::epsilon().as_f64(),
+                        body: estimate.hints.is_rigid.then(|| tracks.radius()),
+                        margin,
+                    },
                 )?;
                 Some(calibration.radii(&ErrorFeatures { estimate, lines: tracks }))
             }

@@ -25,6 +25,8 @@ pub(super) struct Rules<'a> {
     pub standardise: bool,
     /// Whether the columns are put in their spatial order.
     pub orders: bool,
+    /// The first frames, which belong to a reference and so to the first scene.
+    pub lent_frames: usize,
 }
 
 pub(super) struct Split<'a, T> {
@@ -48,7 +50,8 @@ impl<'a, T: Scalar> Split<'a, T> {
         if rules.standardise && shape.dims == 1 && rules.graph.is_none() {
             whole.units = standard_units(input, units);
         }
-        let cuts = if rules.literal { Vec::new() } else { cuts::find(input) };
+        let mut cuts = if rules.literal { Vec::new() } else { cuts::find(input) };
+        cuts.retain(|cut| cut.frame > rules.lent_frames);
         let starts = Vec::from_iter(
             [0].into_iter().chain(cuts.iter().map(|cut| cut.frame)).chain([shape.frames]),
         );

@@ -21,6 +21,8 @@ use crate::{Result, Scalar};
 pub(super) struct Course<T> {
     rounds: Rounds<T>,
     first_guess: Arc<Panel<T>>,
+    /// Whether that guess rests on rigidity.
+    is_rigid: bool,
     /// For each point, the object that it belongs to.
     objects: Vec<usize>,
     /// The held-out error of the first guess, and after each round.
@@ -38,13 +40,16 @@ impl<T: Scalar> Course<T> {
         let Problem { monitor, denoise, .. } = *problem;
         let data = denoise.then(|| DataTerm::new(tracks, monitor.seed()));
         let correlation = correlation(tracks);
-        FirstGuess { effort, correlation, has_mesh: mesh.is_some(), monitor }
+        let guess = FirstGuess { effort, correlation, has_mesh: mesh.is_some(), monitor }
             .fill(tracks, data.as_ref())?;
         if monitor.is_interrupted() {
             data.inspect(|data| data.reject(tracks));
             return Ok(None);
         }
         let mut rounds = Rounds::new(tracks, mesh, effort, correlation, data)?;
+        if effort > Effort::Quick {
+            rounds.plan.follow(guess, tracks.is_nearly_complete());
+        }
         if let Some(guess) = problem.warm_start {
             let mut warm = tracks.clone();
             warm.start_from(guess);
@@ -54,6 +59,7 @@ impl<T: Scalar> Course<T> {
         Ok(Some(Self {
             rounds,
             first_guess: Arc::new(tracks.values.clone()),
+            is_rigid: guess.is_rigid,
             objects,
             errors: Vec::new(),
         }))
@@ -108,7 +114,7 @@ impl<T: Scalar> Course<T> {
             .last_chunk()
             .filter(|[before, _]| *before > 0.0)
             .map_or(1.0, |[before, last]| last / before);
-        (1.0 - trend.powf(TREND_POWER)).clamp(0.0, GREATEST_GAIN)
+        (1.0 - trend.powf(TREND_POWER)).clamp(0.0, GREATEST_GAIN[usize::from(self.is_rigid)])
     }
 
     /// Takes the observations of `complete`, which include those that a trial held out, and relaxes
@@ -150,6 +156,7 @@ impl<T: Scalar> Course<T> {
                 residual_variances: residual_variances.clone(),
                 depths,
                 rough_fill: Some(first_guess),
+                is_rigid: self.is_rigid,
                 expected_gain: 0.0,
             },
             placed,

@@ -5,6 +5,7 @@ use super::tuning::*;
 use crate::Scalar;
 use crate::data::Weight;
 use crate::linalg::statistics::{median, squared_distance};
+use crate::solvers::rigid::Guess;
 use crate::tracks::{Tracks, gaps};
 
 /// How much time to trade for accuracy.
@@ -80,6 +81,18 @@ impl Plan {
     /// Makes up for the time of a trial.
     pub fn shorten(&mut self) {
         self.rounds = (RESTART_SHARE * self.rounds as f64).round() as usize;
+    }
+
+    /// Starts lower and ends sooner, as far as the first `guess` is a trusted ride. Takes longer where
+    /// it rests on bones alone, if that is for want of observations or if rounds `are_cheap`.
+    pub fn follow(&mut self, guess: Guess, are_cheap: bool) {
+        let lead = guess.ridden.powi(4);
+        let need =
+            if guess.is_rigid && are_cheap { 1.0 } else { (2.0 * guess.confined).min(1.0).powi(4) };
+        self.skip_to(self.smoothing[0].powf(1.0 - lead) * RIDDEN_SMOOTHING.powf(lead));
+        self.smoothing[1] = self.smoothing[1].min(self.smoothing[0]);
+        self.rounds = ((1.0 + RIGID_ROUNDS * (need * (1.0 - lead) - lead)) * self.rounds as f64)
+            .round() as usize;
     }
 
     /// Starts ε no higher than `first`, and leaves its last value as it is.

@@ -42,7 +42,7 @@ pub const OCCLUDED: f64 = 0.01;
 /// The hierarchy's weight for each root of that share, its greatest, and that of a thorough solve
 /// without occlusion.
 pub const HIERARCHY_SLOPE: f64 = 12.0;
-pub const HEAVY_HIERARCHY: f64 = 6.0;
+pub const HEAVY_HIERARCHY: f64 = 12.0;
 pub const LIGHT_HIERARCHY: f64 = 0.3;
 /// With this many observations, a frame stands on its own.
 pub const ANCHORED: f64 = 16.0;
@@ -59,6 +59,8 @@ pub const FIRST_SMOOTHING: [f64; 4] = [20.0, 3.0, 0.1, 10.0];
 pub const LAST_SMOOTHING: [f64; 4] = [35.0, 4.0, 2e-7, 1e-3];
 /// The least last ε under occlusion, where the weights are partly learned from guesses.
 pub const OCCLUDED_SMOOTHING: f64 = 1e-5;
+/// The first ε after a ride that reached every gap. More would blur what the ride knows.
+pub const RIDDEN_SMOOTHING: f64 = 3e-3;
 /// The most that ε can fall in the three rounds of a quick solve.
 pub const QUICK_FALL: f64 = 3e-3;
 /// How far above the energy of the first guess's error ε may start. More would blur a rigid scene.
@@ -78,9 +80,11 @@ pub const RESTART_SHARE: f64 = 0.85;
 /// Past this many entries, which take about a tenth of a second, that trial is at less effort.
 pub const FULL_TRIAL_ENTRIES: usize = 1 << 17;
 /// The full effort should lower its errors by this power of what its
-/// own last round did, and by this share at most.
+/// own last round did, and by this share at most. After a rigid guess, less is left to gain.
 pub const TREND_POWER: f64 = 2.0;
-pub const GREATEST_GAIN: f64 = 0.6;
+pub const GREATEST_GAIN: [f64; 2] = [0.6, 0.4];
+/// The share of the rounds that a ride saves, or that settling on bones adds.
+pub const RIGID_ROUNDS: f64 = 0.5;
 /// Below this many observations of a point, there are more rounds: up to this share more at half of it.
 pub const SCARCE: f64 = 10.0;
 pub const EXTRA_ROUNDS: f64 = 0.8;

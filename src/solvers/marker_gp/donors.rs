@@ -20,6 +20,16 @@ struct Neighbour {
     /// The deviation plus a share of the distance, since a long lever magnifies errors.
     play: f64,
     distance: f64,
+    furthest: f64,
+    /// The share of all frames in which both were observed.
+    together: f64,
+}
+
+/// Two markers, the range of their distance, and the variance by which they may leave it.
+pub(super) struct Link {
+    pub ends: [usize; 2],
+    pub lengths: [f64; 2],
+    pub variance: f64,
 }
 
 /// The neighbours that are chosen for one gap.
@@ -73,7 +83,10 @@ impl Neighbour {
             .copied()
             .step_by(track.observed.len().div_ceil(SAMPLES))
             .collect();
-        if frames.iter().filter(|&&frame| other[frame].is_observed()).count() >= FEWEST_SAMPLES {
+        let samples = frames.iter().filter(|&&frame| other[frame].is_observed()).count();
+        let together =
+            (samples * track.observed.len()) as f64 / (frames.len() * other.len()) as f64;
+        if samples >= FEWEST_SAMPLES {
             frames.retain(|&frame| other[frame].is_observed());
         }
         let distance = |&frame: &usize| {
@@ -88,6 +101,8 @@ impl Neighbour {
             marker,
             deviation,
             distance: mean,
+            furthest: distances.iter().copied().fold(mean, f64::max),
+            together,
             play: deviation + LEVER * mean + Gaussian::EXACT.sqrt(),
         }
     }
@@ -100,6 +115,21 @@ impl Neighbours {
             .iter()
             .map(|neighbour| (RESOLUTION * neighbour.deviation).powi(2))
             .fold(f64::INFINITY, f64::min)
+    }
+
+    /// Those from `marker`, whose neighbours these are: to each of the steadiest, one of the usual length
+    /// and a tether of the greatest.
+    pub fn links(&self, marker: usize) -> Vec<Link> {
+        let link = |neighbour: &Neighbour, lengths, slack: f64| {
+            let unseen = UNSEEN_STRAIN * (1.0 - neighbour.together).powi(4) * neighbour.distance;
+            let variance =
+                (slack * neighbour.deviation).powi(2) + unseen * unseen + Gaussian::EXACT;
+            Link { ends: [marker, neighbour.marker], lengths, variance }
+        };
+        let bones = self.0.iter().take(LINKS).map(|it| link(it, [it.distance; 2], SLACK[0]));
+        bones
+            .chain(self.0.iter().take(LINKS).map(|it| link(it, [0.0, it.furthest], SLACK[1])))
+            .collect()
     }
 
     /// Whether one of the four steadiest neighbours is missing in any of `frames`.

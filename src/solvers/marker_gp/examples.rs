@@ -1,6 +1,6 @@
 //! The regression problem of one task: which frames to learn from, and their features.
 
-use faer::{Mat, MatRef};
+use faer::{ColRef, Mat, MatRef};
 
 use super::donors::Donors;
 use super::track::Track;
@@ -22,6 +22,8 @@ pub(super) struct Examples {
     pub donor_variances: Vec<f64>,
     /// The donors' frames, for the last run.
     pub frames: Vec<Rigid>,
+    /// For that run, how far the donors are from their shape around the gap, as a mean square.
+    pub strains: Vec<f64>,
 }
 
 impl Examples {
@@ -32,7 +34,10 @@ impl Examples {
         let pool = frames.len();
         frames.extend(near.iter().chain(gap));
         let known = pool + near.len();
-        let (rigids, features) = describe(donors, &frames, gap[0], dims);
+        let (rigids, mut features) = describe(donors, &frames, gap[0], dims);
+        let count = 3 * donors.tracks.len();
+        let strains = strains(features.get(..count, pool..known), features.get(..count, known..));
+        standardise(&mut features, [(count, 1.0), (count, VELOCITY), (9, ORIENTATION)]);
 
         let donor_variances =
             Vec::from_iter(frames[..known].iter().map(|&frame| donors.variance(frame)));
@@ -54,8 +59,17 @@ impl Examples {
                 .collect(),
             donor_variances: learned.iter().map(|&pick| donor_variances[pick]).collect(),
             frames: rigids[known..].to_vec(),
+            strains,
         }
     }
+}
+
+/// The squared distance of each of `shapes` from the mean of the `usual` ones.
+fn strains(usual: MatRef<'_, f64>, shapes: MatRef<'_, f64>) -> Vec<f64> {
+    let mean = Vec::from_iter(usual.row_iter().map(|row| row.sum() / row.ncols() as f64));
+    let strain =
+        |shape: ColRef<'_, f64>| shape.iter().zip(&mean).map(|(a, b)| (a - b).powi(2)).sum();
+    shapes.col_iter().map(strain).collect()
 }
 
 /// The columns of `pool`, with those most like a pose of the `gap` first. A pose whose donors are
@@ -135,7 +149,6 @@ fn describe(
             }
         },
     );
-    standardise(&mut features, [(3 * count, 1.0), (3 * count, VELOCITY), (9, ORIENTATION)]);
     (rigids, features)
 }
 

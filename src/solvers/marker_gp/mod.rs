@@ -2,6 +2,7 @@
 
 mod donors;
 mod examples;
+mod links;
 mod process;
 mod spline_error;
 mod tasks;
@@ -29,7 +30,8 @@ use crate::{Result, Scalar};
 /// In the donors' own rigid frame, its position is learned as a function of their pose and of time,
 /// from the frames around the gap and from similar poses elsewhere. The prediction is blended with
 /// a cubic spline according to their variances, so short gaps and markers without useful donors
-/// get the spline. Short gaps are filled first, and filled markers serve as donors.
+/// get the spline. Short gaps are filled first, and filled markers serve as donors. In the end each
+/// frame is drawn back to the distances that its markers usually keep.
 ///
 /// There are no settings. The solution has an [uncertainty](super::Solution::uncertainty) for each
 /// filled point and an [expected error](super::Report::expected_error). A marker that was never
@@ -135,7 +137,8 @@ fn solve<T: Scalar>(
     };
     let mut markers: Vec<Track> = markers.into_par_iter().map(assessed).collect();
     let neighbours = donors::neighbours(&markers, &tracks, || monitor.is_interrupted())?;
-    let mut tasks = tasks::tasks(&markers, &neighbours, monitor.tolerance(0.0) * scene.sqrt());
+    let tolerance = monitor.tolerance(0.0) * scene.sqrt();
+    let mut tasks = tasks::tasks(&markers, &neighbours, tolerance);
     if let Some(trial) = trial {
         tasks.retain(|task| {
             let answer = trial.answer(task, &neighbours[task.marker], &tracks);
@@ -143,6 +146,9 @@ fn solve<T: Scalar>(
         });
     }
     let status = refine(&mut markers, &tasks, &neighbours, shape.dims, monitor);
+    if shape.dims > 1 && !monitor.is_interrupted() {
+        links::keep_lengths(&mut markers, &neighbours, tolerance, shape.dims);
+    }
 
     let mut radii = Panel::zeros(shape.frames, shape.points);
     tracks.par_columns_mut().zip(radii.par_columns_mut()).zip(markers).for_each(

@@ -51,7 +51,9 @@ pub(super) fn predict(examples: &Examples) -> Option<(Vec<Gaussian>, f64)> {
     let mut whitened =
         Mat::from_fn(known, 3, |example, axis| targets[example][axis] - centre[axis]);
     solve_lower_triangular_in_place(factor.as_ref(), whitened.as_mut(), Par::Seq);
-    let amplitude = amplitude(factor.as_ref(), whitened.as_ref(), *far);
+    // One example fits any amplitude, and so says nothing about the error.
+    let amplitude =
+        if known > 1 { amplitude(factor.as_ref(), whitened.as_ref(), *far) } else { f64::MAX };
 
     let mut positions = Vec::with_capacity(times.len() - known);
     for first in (known..times.len()).step_by(BATCH) {
@@ -65,8 +67,7 @@ pub(super) fn predict(examples: &Examples) -> Option<(Vec<Gaussian>, f64)> {
             positions.push(Gaussian { mean: position, variance: amplitude * unexplained });
         }
     }
-    // One example fits any amplitude, and so says nothing about the error.
-    (known > 1 && amplitude.is_finite()).then_some((positions, spread))
+    amplitude.is_finite().then_some((positions, spread))
 }
 
 /// The variance of the targets' white noise, from second differences of consecutive frames.

@@ -80,15 +80,30 @@ impl Task {
         if 2.0 * donor_variance > spline.iter().map(|position| position.variance).sum() {
             return None;
         }
-        let (predictions, spread) =
-            process::predict(&Examples::new(track, &donors, &self.frames, dims))?;
-        let blended = |((model, spline), &frame): ((Gaussian, Gaussian), &usize)| {
-            let inherited = donors.variance(frame);
-            let worst = RIDE_SPREAD * spread + RIDE_LEVER * donors.reach + inherited;
-            let model = Gaussian { variance: (model.variance + inherited).min(worst), ..model };
-            blend(spline, model, donors.looseness.min(worst / model.variance))
-        };
-        Some(predictions.into_iter().zip(spline).zip(&self.frames).map(blended).collect())
+        let examples = Examples::new(track, &donors, &self.frames, dims);
+        let (predictions, spread) = process::predict(&examples)?;
+        let lever = RIDE_LEVER[0] + RIDE_LEVER[1] / (examples.targets.len() as f64).powi(2);
+        let blended =
+            |((model, spline), (&frame, &strain)): ((Gaussian, Gaussian), (&usize, &f64))| {
+                let inherited = donors.variance(frame);
+                let worst =
+                    RIDE_SPREAD * spread + RIDE_STRAIN * strain + lever * donors.reach + inherited;
+                let model = Gaussian {
+                    variance: (model.variance + UNSEEN_POSE * strain + inherited).min(worst),
+                    ..model
+                };
+                let is_held = !(span[0]..=span[1]).contains(&frame);
+                let discount = if is_held { (HELD * donors.looseness).min(1.0) } else { 1.0 };
+                blend(spline, model, discount * donors.looseness.min(worst / model.variance))
+            };
+        Some(
+            predictions
+                .into_iter()
+                .zip(spline)
+                .zip(self.frames.iter().zip(&examples.strains))
+                .map(blended)
+                .collect(),
+        )
     }
 }
 

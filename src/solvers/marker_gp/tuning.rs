@@ -11,7 +11,7 @@ pub const NEIGHBOURS: usize = 32;
 pub const DONORS: usize = 10;
 /// A neighbour's play is the deviation of its distance, plus this share of that distance, since a
 /// long lever magnifies errors, plus its own standard error where it was filled.
-pub const LEVER: f64 = 0.07;
+pub const LEVER: f64 = 0.04;
 /// A donor's weight falls with this power of its play, so that the marker's own limb decides.
 pub const FALL_OFF: f64 = 4.7;
 /// Frames at which a distance is sampled, and the fewest joint observations that are trusted.
@@ -36,7 +36,7 @@ pub const KEY_POSES: usize = 8;
 pub const FEWEST_POSES: usize = 80;
 pub const MOST_POSES: usize = 600;
 /// A donor's features are scaled by this power of its weight, so that distant ones keep a say.
-pub const EMPHASIS: f64 = 0.41;
+pub const EMPHASIS: f64 = 0.55;
 /// Velocities are differences over this many frames to either side, which evens out jitter.
 pub const LAG: usize = 3;
 /// The variance of the donors' velocities and of their orientation, where their positions have 1.
@@ -49,14 +49,14 @@ pub const REUSED_SHARE: f64 = 0.9;
 
 /// The kernel's linear term in the pose, and the inverse length of its Matérn term.
 pub const LINEAR: f64 = 0.57;
-pub const INVERSE_LENGTH: f64 = 0.71;
+pub const INVERSE_LENGTH: f64 = 1.1;
 /// The variance and the length in frames of its slow and its quick term in time.
 pub const SLOW_DRIFT: [f64; 2] = [1e-2, 60.0];
 pub const QUICK_DRIFT: [f64; 2] = [2e-3, 8.0];
 /// Noise as a share of the targets' variance: in every example, and more in those far from the
 /// gap, so that the near ones are fitted closely.
 pub const LEAST_NOISE: f64 = 3e-5;
-pub const FAR_NOISE: f64 = 1.1e-3;
+pub const FAR_NOISE: f64 = 2e-3;
 /// How much of the measured jitter, and of filled donors' variance, counts as noise too.
 pub const JITTER: f64 = 2.8;
 pub const DONOR_NOISE: f64 = 0.3;
@@ -67,14 +67,36 @@ pub const FEW_EXAMPLES: f64 = 50.0;
 
 /// Stretches that are bridged on each side of a gap, to measure the spline's error.
 pub const TEST_STRETCHES: usize = 5;
-/// No prediction is much worse than a rigid ride on the donors. That errs by this multiple of the
-/// variance of the targets, plus this share of the squared distance from the donors.
-pub const RIDE_SPREAD: f64 = 1.5;
-pub const RIDE_LEVER: f64 = 0.03;
+/// No prediction is much worse than a rigid ride on the donors. That errs by the sum of these
+/// shares of the variance of the targets, of the donors' own strain and of their squared distance.
+pub const RIDE_SPREAD: f64 = 1.0;
+pub const RIDE_STRAIN: f64 = 0.7;
+/// The second adds to that share for a single example, which may have tied it to the wrong limb.
+pub const RIDE_LEVER: [f64; 2] = [0.001, 0.05];
+/// The share of that strain which the model's own variance misses.
+pub const UNSEEN_POSE: f64 = 0.02;
 /// The model's variance is discounted by this factor, and the odds are raised to this power: the two
 /// errors are related, so the better estimate deserves more than independence would give it.
 pub const MODEL_DISCOUNT: f64 = 0.7;
 pub const SHARPNESS: f64 = 1.5;
+/// The further discount against a marker that is merely held in place, if its donors are one body.
+pub const HELD: f64 = 0.02;
 /// The 90% radius, in root-mean-square errors. It would be 1.44 for a Gaussian in space, but real
 /// errors have heavier tails.
 pub const RADIUS: f64 = 1.8;
+
+// Links.
+
+/// The steadiest neighbours whose distance a filled marker keeps.
+pub const LINKS: usize = 4;
+/// A link's deviation is taken as this multiple of the measured one, since the prediction has used
+/// the same evidence. The second multiple is for a tether.
+pub const SLACK: [f64; 2] = [4.0, 1.0];
+/// It gains up to this share of the length if the two were seldom observed together, since any
+/// link looks stiff in a few poses.
+pub const UNSEEN_STRAIN: f64 = 1.0;
+/// The share of a link's variance that its ends must have, for it to be enforced.
+pub const TELLING: f64 = 0.1;
+/// The most sweeps, and the share of a link's variance within which it has converged.
+pub const LINK_SWEEPS: usize = 50;
+pub const TAUT: f64 = 0.01;

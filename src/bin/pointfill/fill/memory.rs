@@ -25,9 +25,10 @@ pub fn parse(text: &str) -> Result<u64> {
     Ok(parse_size::Config::new().with_binary().parse_size(text)?)
 }
 
-/// The frames to solve at a time, or `None` to solve the whole recording at once.
+/// The frames to solve at a time beside those of a reference, or `None` to solve them all at once.
 pub fn window<T: Scalar>(
     recording: &Recording,
+    lent_frames: usize,
     output: Format,
     limit: Option<u64>,
 ) -> Result<Option<usize>> {
@@ -35,7 +36,9 @@ pub fn window<T: Scalar>(
     // Masks, states and radii add about a coordinate's worth to each point.
     let per_frame =
         COPIES * (points * (dims + 1) * size_of::<T>()) as u64 * 3 / 4 + BYTES_PER_FRAME;
-    let fixed = OVERHEAD + BYTES_PER_POINT * (points * size_of::<T>() / 4) as u64;
+    let fixed = OVERHEAD
+        + BYTES_PER_POINT * (points * size_of::<T>() / 4) as u64
+        + lent_frames as u64 * per_frame;
     let fitting = limit.unwrap_or_else(default_limit).saturating_sub(fixed) / per_frame;
     if fitting >= frames as u64 {
         return Ok(None);

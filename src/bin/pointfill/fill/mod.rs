@@ -4,13 +4,14 @@ mod extras;
 mod memory;
 #[cfg(feature = "mpi")]
 mod mpi;
+mod reference;
 
 use std::path::PathBuf;
 
 use clap::Args;
 use pointfill::io::{self, Description, Format, Recording, Writer};
 use pointfill::solvers::{Report, Windows};
-use pointfill::{Error, Scalar, Solution, Solver};
+use pointfill::{Error, Observations, Run, Scalar, Solution, Solver};
 
 use self::extras::{Extras, Record};
 use crate::input::{self, GraphArgs, InputArgs, with_scalar};
@@ -25,6 +26,10 @@ pub struct Fill {
     /// The repaired copy; its extension chooses the format
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
+    /// A static trial, another take or a rest mesh of the same subject, matched by label or else by
+    /// index. It lends shapes and poses, and so locates points that the input never shows
+    #[arg(long, value_name = "FILE", help_heading = "Input")]
+    reference: Option<PathBuf>,
     #[command(flatten)]
     graphs: GraphArgs,
     /// Past this size, such as 2G, fill an NPY file, PC2 file or folder a window at a time
@@ -59,7 +64,12 @@ impl Fill {
 
     /// Finds what would stop the outputs before the solve and not after, and returns the format.
     fn check_outputs(&self, recording: &Recording) -> Result<Format> {
-        let inputs: Vec<_> = self.input.paths().chain(self.graphs.paths()).collect();
+        let inputs: Vec<_> = self
+            .input
+            .paths()
+            .chain(self.graphs.paths())
+            .chain(self.reference.as_deref())
+            .collect();
         let extras = self.extras.files().map(|(path, _)| path);
         io::check_outputs(&inputs, &extras.chain([&*self.output]).collect::<Vec<_>>())?;
         self.extras.files().try_for_each(|(path, names)| outputs::check_file(path, names))?;
@@ -71,9 +81,21 @@ impl Fill {
         outputs::writer(|| Writer::like(&self.output, recording))
     }
 
+    /// The reference, and a note on the points that it lacks.
+    fn reference<T: Scalar>(
+        &self,
+        input: &Description,
+    ) -> Result<(Option<Observations<T>>, Option<String>)> {
+        let (reference, note) =
+            self.reference.as_deref().map(|path| reference::read(path, input)).transpose()?.unzip();
+        Ok((reference, note.flatten()))
+    }
+
     fn fill<T: Scalar>(&self, recording: &Recording, format: Format) -> Result<()> {
         let description = recording.description();
-        let window = memory::window::<T>(recording, format, self.memory_limit)?;
+        let (reference, lacking) = self.reference::<T>(description)?;
+        let lent_frames = reference.as_ref().map_or(0, |reference| reference.shape().frames);
+        let window = memory::window::<T>(recording, lent_frames, format, self.memory_limit)?;
         let faces = self.graphs.faces(description)?;
         let (mesh, complete) = self.graphs.load::<T>(&faces, description.shape)?;
         let solver = self.method.solver(mesh.as_ref(), complete.as_ref())?;
@@ -83,8 +105,9 @@ impl Fill {
             (self.writer(recording)?, Record::new(&self.extras, description));
         let table = record.uncertainty_table::<T>();
         let mut radii = record.uncertainty_writer(&table)?;
+        let run = self.run.with_bar()?.uncertainty(self.extras.save_uncertainty.is_some());
         let (mut notes, run) =
-            (Vec::new(), self.run.with_bar()?.uncertainty(self.extras.save_uncertainty.is_some()));
+            (Vec::from_iter(lacking), reference.iter().fold(run, Run::reference));
         let mut deliver = |record: &mut Record<'_>, solution: &Solution<T>| -> Result<()> {
             record.add(solution, radii.as_mut())?;
             Ok(writer.write(solution.sequence())?)

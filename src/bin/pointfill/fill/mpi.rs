@@ -10,7 +10,7 @@ use pointfill::distributed::mpi::topology::SimpleCommunicator;
 use pointfill::distributed::mpi::traits::{Communicator, CommunicatorCollectives, Root};
 use pointfill::distributed::{self, Method, Part, mpi};
 use pointfill::io::{self, Recording, Writer};
-use pointfill::{Error, Scalar};
+use pointfill::{Error, Run, Scalar};
 
 use super::{Fill, summarise};
 use crate::input::with_scalar;
@@ -98,11 +98,13 @@ impl Fill {
         recording: &Recording,
     ) -> Result<Option<Part<T>>, Stopped> {
         let description = recording.description();
+        let (reference, _) = world.agree(self.reference::<T>(description))?;
         let set_up = || -> Result<_> {
             let (mesh, complete) =
                 self.graphs.load::<T>(&self.graphs.faces(description)?, description.shape)?;
             let (mesh, complete) = (mesh.as_ref(), complete.as_ref());
             let run = if world.is_root() { self.run.with_bar()? } else { self.run.quiet() };
+            let run = reference.iter().fold(run, Run::reference);
             Ok((self.method.plain_dcopc(mesh, complete)?, self.method.solver(mesh, complete)?, run))
         };
         let (dcopc, solver, run) = world.agree(set_up())?;

@@ -2,7 +2,7 @@
 
 use clap::{Args, ValueEnum};
 use pointfill::graph::Graph;
-use pointfill::solvers::{Auto, Effort, Linear, LocalRank, MarkerGp, Spline};
+use pointfill::solvers::{Auto, Effort, Linear, LocalRank, MarkerGp, Rigid, Spline};
 use pointfill::{Scalar, Sequence, Solver};
 
 use crate::Result;
@@ -18,6 +18,8 @@ pub enum Method {
     LocalRank,
     /// Regression of each marker on its neighbours, for motion capture
     MarkerGp,
+    /// Hidden points move with their stiff neighbours, for long occlusion
+    Rigid,
     /// Low-rank matrix completion
     Copc,
     /// CoPC with a graph of the points
@@ -149,6 +151,7 @@ impl SettingArgs {
                 graph()?.iter().fold(LocalRank::default().effort(effort), LocalRank::graph),
             ),
             Method::MarkerGp => Box::new(MarkerGp::default()),
+            Method::Rigid => Box::new(Rigid::default()),
             Method::Copc => tunable!(papers.copc()),
             Method::Scopc => tunable!(papers.scopc(mesh, graph_from)?),
             Method::Gmc => tunable!(papers.gmc(mesh, graph_from)?),

@@ -1,0 +1,108 @@
+//! Puts a reference recording before the input, so that every solver can learn from both.
+
+use super::tuning::{MIRRORED_FRAMES, REFERENCE_POINTS, REFERENCE_SCALE};
+use crate::data::{Input, Weight};
+use crate::error::{check, check_shape};
+use crate::geometry::rigid::{Rigid, Vector, minus, mix, squared_distance, vector};
+use crate::linalg::statistics::median;
+use crate::{Error, Observations, Result, Scalar, Sequence, Shape};
+
+/// The `reference`, moved to where `input` starts, and then `input`. A spline must not take the jump
+/// between them for motion, so a gap at the start is made a long one: the first frames are mirrored
+/// there, without the points that start late.
+pub(super) fn join<T: Scalar>(
+    reference: Input<'_, T>,
+    input: Input<'_, T>,
+) -> Result<Observations<T>> {
+    let (shape, lent) = (input.sequence.shape(), reference.sequence.shape());
+    check_shape("the reference", Shape { frames: lent.frames, ..shape }, lent)?;
+    let mut values =
+        Vec::from_iter((0..lent.frames).flat_map(|frame| reference.sequence.frame(frame)).copied());
+    let [to, from] = alignment(reference, input)?;
+    for position in values.chunks_mut(shape.dims) {
+        let moved = to.world(from.local(vector(position)));
+        position.iter_mut().zip(moved).for_each(|(value, moved)| *value = T::of(moved));
+    }
+    let mut weights = reference.mask.weights().to_vec();
+
+    let firsts = Vec::from_iter(input.mask.spans().into_iter().map(|[first, _]| first as usize));
+    let any_late = firsts.iter().any(|first| (1..shape.frames).contains(first));
+    for frame in (0..MIRRORED_FRAMES.min(shape.frames) * usize::from(any_late)).rev() {
+        values.extend_from_slice(input.sequence.frame(frame));
+        let mirrored = input.mask.frame(frame).iter().zip(&firsts);
+        weights.extend(
+            mirrored.map(|(&weight, &first)| weight.min(Weight::GUESS).keep_if(first == 0)),
+        );
+    }
+    (0..shape.frames).for_each(|frame| values.extend_from_slice(input.sequence.frame(frame)));
+    weights.extend_from_slice(input.mask.weights());
+    let joined = Shape { frames: weights.len() / shape.points, ..shape };
+    Observations::weighted(Sequence::new(values, joined)?, weights)
+}
+
+/// `guess` for the last frames of `joined`, and none for the others.
+pub(super) fn pad<T: Scalar>(guess: &Sequence<T>, joined: Shape) -> Result<Sequence<T>> {
+    let mut values = vec![T::nan(); joined.values()? - guess.values().len()];
+    values.extend_from_slice(guess.values());
+    Sequence::new(values, joined)
+}
+
+/// The rigid frames of the points that both show: early in `input`, and late in `reference`.
+fn alignment<T: Scalar>(reference: Input<'_, T>, input: Input<'_, T>) -> Result<[Rigid; 2]> {
+    let (shape, lent) = (input.sequence.shape(), reference.sequence.shape().frames);
+    let common = |[own, other]: [usize; 2]| {
+        (0..shape.points).filter(move |&point| {
+            input.mask.is_observed(own, point) && reference.mask.is_observed(other, point)
+        })
+    };
+    let away = || std::iter::successors(Some(0), |step| Some(2 * step + 1));
+    let pairs = away().take_while(|&own| own < shape.frames).flat_map(|own| {
+        away().take_while(|&back| back < lent).map(move |back| [own, lent - 1 - back])
+    });
+    let pairs = Vec::from_iter(pairs.map(|pair| (common(pair).count(), pair)));
+    let most = pairs.iter().map(|&(count, _)| count).max().filter(|&most| most > 0);
+    let most = most.ok_or(Error::Unsupported {
+        option: "a reference",
+        needs: "some points that the input shows too",
+    })?;
+    let (count, pair) =
+        *pairs.iter().find(|(count, _)| 2 * count > most).expect("one has the most");
+    let points = Vec::from_iter(common(pair).step_by(count.div_ceil(REFERENCE_POINTS)));
+    let [own, other] = [(input, pair[0]), (reference, pair[1])].map(|(source, frame)| {
+        Vec::from_iter(points.iter().map(|&point| {
+            vector(&source.sequence.frame(frame)[point * shape.dims..][..shape.dims])
+        }))
+    });
+    if let Some(scale) = scale(&other, &own).filter(|_| shape.dims > 1) {
+        let is_alike = scale.max(scale.recip()) <= REFERENCE_SCALE;
+        check(
+            "the size of the reference over that of the input",
+            scale,
+            is_alike,
+            "about 1, in the same units",
+        )?;
+    }
+    // Small numbers keep the fit within range, whatever the units.
+    let shares = vec![(points.len() as f64).recip(); points.len()];
+    let origins = [mix(&own, &shares), mix(&other, &shares)];
+    let size = own
+        .iter()
+        .flat_map(|&point| minus(point, origins[0]))
+        .fold(f64::MIN_POSITIVE, |size, part| part.abs().max(size));
+    let [own, other] = [(own, origins[0]), (other, origins[1])].map(|(cloud, origin)| {
+        Vec::from_iter(cloud.into_iter().map(|point| minus(point, origin).map(|part| part / size)))
+    });
+    let unturned = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
+    Ok([
+        Rigid { origin: origins[0], ..Rigid::fit(&own, &other, &shares, shape.dims) },
+        Rigid { origin: origins[1], axes: unturned },
+    ])
+}
+
+/// The usual ratio of the distances in `a` to those in `b`, whatever their poses.
+fn scale(a: &[Vector], b: &[Vector]) -> Option<f64> {
+    let pairs = (0..a.len()).flat_map(|i| (0..i).map(move |j| (i, j)));
+    let ratios =
+        pairs.map(|(i, j)| (squared_distance(a[i], a[j]) / squared_distance(b[i], b[j])).sqrt());
+    median(ratios.filter(|ratio| ratio.is_normal())).filter(|_| a.len() > 3)
+}
