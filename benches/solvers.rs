@@ -3,8 +3,8 @@
 use criterion::{Criterion, SamplingMode, criterion_group, criterion_main};
 use pointfill::graph::Graph;
 use pointfill::solvers::{
-    Auto, Copc, Dcopc, Dlsm, Effort, Gmc, Linear, LocalRank, Lsm, Pca, Scopc, Sli, Spline, Stli,
-    Stream, SvtIteration,
+    Auto, Copc, Dcopc, Dlsm, Effort, Gmc, Linear, LocalRank, Lsm, Pca, Rigid, Scopc, Sli, Spline,
+    Stli, Stream, SvtIteration,
 };
 use pointfill::synthetic::{self, Damage};
 use pointfill::{Scalar, Sequence, Solver};
@@ -54,9 +54,15 @@ fn default<T: Scalar>(criterion: &mut Criterion) {
     let truth = synthetic::body::<T>(100, 5000, 1).unwrap().sequence;
     let mut group = criterion.benchmark_group(format!("default {}", std::any::type_name::<T>()));
     group.sampling_mode(SamplingMode::Flat);
-    for (name, damage) in [("uniform", Damage::uniform(0.3)), ("holes", Damage::holes(0.7))] {
+    for (name, damage) in [
+        ("uniform", Damage::uniform(0.3)),
+        ("holes", Damage::holes(0.7)),
+        ("camera", Damage::camera(0.4)),
+        ("tracks", Damage::tracks(0.25)),
+    ] {
         let observed = damage.apply(&truth, 1).unwrap();
-        let solvers: [(_, &dyn Solver<T>); 3] = [
+        let solvers: [(_, &dyn Solver<T>); 4] = [
+            ("rigid", &Rigid::default()),
             ("auto", &Auto::default()),
             ("local-rank", &LocalRank::default()),
             ("quick", &LocalRank::default().effort(Effort::Quick)),

@@ -24,6 +24,8 @@
 //! | the default, with a mesh, an effort or [options](Run) | [`Auto`](solvers::Auto) |
 //! | scans and mesh animations, with occlusion, noise or outliers | [`LocalRank`](solvers::LocalRank) |
 //! | motion capture: tens of markers, with long gaps | [`MarkerGp`](solvers::MarkerGp) |
+//! | the rigidity prior alone, for points that are lost for long | [`Rigid`](solvers::Rigid) |
+//! | a static trial or rest mesh that shows what the input lacks | any of these, with a [reference](Run::reference) |
 //! | a plain low-rank matrix, or points with no neighbours | [`Copc`](solvers::Copc) |
 //! | the papers' methods | [`Copc`](solvers::Copc), [`Scopc`](solvers::Scopc), [`Gmc`](solvers::Gmc), [`Dcopc`](solvers::Dcopc) |
 //! | frames as they arrive | [`Stream`](solvers::Stream) |

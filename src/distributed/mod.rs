@@ -74,7 +74,7 @@ pub fn fill<T: Scalar, E: From<Error>>(
     let loaded = all.agree(share.map(|share| load(share, shape, &mut read)).transpose())?;
     let work = |((share, observed), workers): ((Share, Observations<T>), Chain)| {
         let mut run = run.clone();
-        let limits = workers.agree(run.take_limits())?;
+        let limits = workers.agree(run.take_limits_for_window())?;
         let solution = method.solve(shape, &observed, &share, run, &workers)?;
         Part::new(solution, &observed, &share, limits, &workers)
     };

@@ -85,6 +85,10 @@ impl<T: Scalar> Assembly<T> {
     /// Places what no part holds: by the graph, and failing that from the other scenes.
     pub fn complete(&mut self, split: &Split<'_, T>, graph: Option<&Graph>) -> Result<()> {
         let mut sequence = Sequence::new(std::mem::take(&mut self.values), self.shape)?;
+        if self.promises_radii && self.largest == 0 {
+            // No part had a gap, so only what is placed here needs a radius.
+            self.radii.resize(self.shape.frames * self.shape.points, T::zero());
+        }
         for (graph, scene) in
             graph.iter().flat_map(|graph| split.scenes().map(move |scene| (graph, scene)))
         {

@@ -122,6 +122,13 @@ pub(super) fn never_observed<T: Scalar>(
             },
         );
         part.scatter_lengths(&lengths, part.frames_of(radii));
+        // None is surer than the neighbour that it hangs from.
+        part.frames_of(radii).par_chunks_mut(tracks.shape.points).for_each(|radii| {
+            extension
+                .free
+                .iter()
+                .for_each(|&[column, source, _]| radii[column] = radii[column].max(radii[source]));
+        });
     }
     Ok(())
 }

@@ -54,7 +54,15 @@ impl<'a, T: Scalar> Contest<'a, T> {
         let problem =
             Problem { warm_start: warm_start.as_ref(), holdout: Some(holdout), ..*problem };
         let (cleaned, excerpt, baseline) = (None, OnceCell::new(), f64::INFINITY);
-        let mut trials = Trials { given: tracks, cleaned, excerpt, baseline, holdout, problem };
+        let mut trials = Trials {
+            given: tracks,
+            cleaned,
+            excerpt,
+            baseline,
+            is_occluded: false,
+            holdout,
+            problem,
+        };
         contest.try_each(candidates, &mut trials)?;
         contest.assess(&trials)?;
         holdout.restore(tracks);
@@ -146,6 +154,8 @@ struct Trials<'a, T> {
     excerpt: OnceCell<Option<Excerpt<T>>>,
     /// The least error of a baseline.
     baseline: f64,
+    /// Whether some trial has had to rest on rigidity.
+    is_occluded: bool,
     holdout: &'a Holdout<T>,
     problem: Problem<'a, T>,
 }
@@ -167,8 +177,10 @@ impl<T: Scalar> Trials<'_, T> {
                 self.excerpt.get_or_init(|| Excerpt::new(self.training(), holdout, problem.part));
             excerpt.as_ref().is_none_or(|it| it.shows_promise(candidate, holdout, &others, problem))
         };
+        // The copies of the longest gaps are too few to overrule a fill whose error is bounded.
+        let may_stray = self.is_occluded && !candidate.estimator.method().keeps_shape;
         match candidate.role {
-            Role::SlowRival => in_doubt || shows_promise(),
+            Role::SlowRival if !may_stray => in_doubt || shows_promise(),
             _ => in_doubt && shows_promise(),
         }
     }
@@ -186,6 +198,7 @@ impl<T: Scalar> Trials<'_, T> {
             return Ok((trial, residuals));
         }
         let trial = candidate.estimate(training.clone(), &self.problem)?;
+        self.is_occluded |= trial.hints.is_rigid;
         if std::mem::take(&mut self.problem.denoise) {
             self.cleaned = Some(trial.tracks.clone().with_lines());
         }

@@ -9,16 +9,22 @@ use crate::{Error, Observations, Result, Scalar, Sequence, Shape};
 
 /// The `reference`, moved to where `input` starts, and then `input`. A spline must not take the jump
 /// between them for motion, so a gap at the start is made a long one: the first frames are mirrored
-/// there, without the points that start late.
+/// there, without the points that start late. `None` if no point is observed in both.
 pub(super) fn join<T: Scalar>(
     reference: Input<'_, T>,
     input: Input<'_, T>,
-) -> Result<Observations<T>> {
+) -> Result<Option<Observations<T>>> {
     let (shape, lent) = (input.sequence.shape(), reference.sequence.shape());
+    if shape.dims == 1 {
+        return Err(Error::Unsupported {
+            option: "a reference",
+            needs: "points of 2 or 3 coordinates",
+        });
+    }
     check_shape("the reference", Shape { frames: lent.frames, ..shape }, lent)?;
     let mut values =
         Vec::from_iter((0..lent.frames).flat_map(|frame| reference.sequence.frame(frame)).copied());
-    let [to, from] = alignment(reference, input)?;
+    let Some([to, from]) = alignment(reference, input)? else { return Ok(None) };
     for position in values.chunks_mut(shape.dims) {
         let moved = to.world(from.local(vector(position)));
         position.iter_mut().zip(moved).for_each(|(value, moved)| *value = T::of(moved));
@@ -37,7 +43,7 @@ pub(super) fn join<T: Scalar>(
     (0..shape.frames).for_each(|frame| values.extend_from_slice(input.sequence.frame(frame)));
     weights.extend_from_slice(input.mask.weights());
     let joined = Shape { frames: weights.len() / shape.points, ..shape };
-    Observations::weighted(Sequence::new(values, joined)?, weights)
+    Observations::weighted(Sequence::new(values, joined)?, weights).map(Some)
 }
 
 /// `guess` for the last frames of `joined`, and none for the others.
@@ -48,32 +54,38 @@ pub(super) fn pad<T: Scalar>(guess: &Sequence<T>, joined: Shape) -> Result<Seque
 }
 
 /// The rigid frames of the points that both show: early in `input`, and late in `reference`.
-fn alignment<T: Scalar>(reference: Input<'_, T>, input: Input<'_, T>) -> Result<[Rigid; 2]> {
+fn alignment<T: Scalar>(
+    reference: Input<'_, T>,
+    input: Input<'_, T>,
+) -> Result<Option<[Rigid; 2]>> {
     let (shape, lent) = (input.sequence.shape(), reference.sequence.shape().frames);
     let common = |[own, other]: [usize; 2]| {
         (0..shape.points).filter(move |&point| {
             input.mask.is_observed(own, point) && reference.mask.is_observed(other, point)
         })
     };
-    let away = || std::iter::successors(Some(0), |step| Some(2 * step + 1));
-    let pairs = away().take_while(|&own| own < shape.frames).flat_map(|own| {
-        away().take_while(|&back| back < lent).map(move |back| [own, lent - 1 - back])
-    });
+    // Frames ever further from the joint, and failing those, the nearest that show one common point.
+    let away = |frames: usize| {
+        std::iter::successors(Some(0), |step| Some(2 * step + 1))
+            .take_while(move |&step| step < frames)
+    };
+    let pairs =
+        away(shape.frames).flat_map(|own| away(lent).map(move |back| [own, lent - 1 - back]));
+    let spans = input.mask.spans().into_iter().zip(reference.mask.spans());
+    let mut shared = spans.filter(|([own, _], [other, _])| *own.max(other) != u32::MAX);
+    let Some(([first, _], [_, last])) = shared.next() else { return Ok(None) };
+    let pairs = pairs.chain([[first as usize, last as usize]]);
     let pairs = Vec::from_iter(pairs.map(|pair| (common(pair).count(), pair)));
-    let most = pairs.iter().map(|&(count, _)| count).max().filter(|&most| most > 0);
-    let most = most.ok_or(Error::Unsupported {
-        option: "a reference",
-        needs: "some points that the input shows too",
-    })?;
+    let most = pairs.iter().map(|&(count, _)| count).max().unwrap_or(0);
     let (count, pair) =
-        *pairs.iter().find(|(count, _)| 2 * count > most).expect("one has the most");
+        *pairs.iter().find(|(count, _)| 2 * count > most).expect("the last pair shares a point");
     let points = Vec::from_iter(common(pair).step_by(count.div_ceil(REFERENCE_POINTS)));
     let [own, other] = [(input, pair[0]), (reference, pair[1])].map(|(source, frame)| {
         Vec::from_iter(points.iter().map(|&point| {
             vector(&source.sequence.frame(frame)[point * shape.dims..][..shape.dims])
         }))
     });
-    if let Some(scale) = scale(&other, &own).filter(|_| shape.dims > 1) {
+    if let Some(scale) = scale(&other, &own) {
         let is_alike = scale.max(scale.recip()) <= REFERENCE_SCALE;
         check(
             "the size of the reference over that of the input",
@@ -93,10 +105,10 @@ fn alignment<T: Scalar>(reference: Input<'_, T>, input: Input<'_, T>) -> Result<
         Vec::from_iter(cloud.into_iter().map(|point| minus(point, origin).map(|part| part / size)))
     });
     let unturned = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
-    Ok([
+    Ok(Some([
         Rigid { origin: origins[0], ..Rigid::fit(&own, &other, &shares, shape.dims) },
         Rigid { origin: origins[1], axes: unturned },
-    ])
+    ]))
 }
 
 /// The usual ratio of the distances in `a` to those in `b`, whatever their poses.

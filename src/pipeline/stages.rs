@@ -37,18 +37,28 @@ pub(super) fn run_alone<T: Scalar>(
     Recipe { method: estimator.method(), standardise: false, line_up: &line_up }.run(input, run)
 }
 
+/// The input behind the reference of `run`, if it has one.
+fn with_reference<T: Scalar>(
+    input: Input<'_, T>,
+    method: Method<'_>,
+    run: &Run<'_, T>,
+) -> Result<Option<Observations<T>>> {
+    let Some(reference) = run.reference else { return Ok(None) };
+    let refusal = |needs| Err(Error::Unsupported { option: "a reference", needs });
+    if method.literal {
+        return refusal("a solver that learns from other points");
+    }
+    match reference::join(reference.input(), input)? {
+        None if !run.is_window => refusal("some points that the input shows too"),
+        joined => Ok(joined),
+    }
+}
+
 impl<T: Scalar> Recipe<'_, T> {
     pub fn run(&self, given: Input<'_, T>, mut run: Run<'_, T>) -> Result<Solution<T>> {
         let (method, limits) = (self.method, run.take_limits()?);
         let monitor = run.start_on(method.name, given)?;
-        let joined = monitor.run.reference.map(|reference| match method.literal {
-            true => Err(Error::Unsupported {
-                option: "a reference",
-                needs: "a solver that learns from other points",
-            }),
-            false => reference::join(reference.input(), given),
-        });
-        let joined = joined.transpose()?;
+        let joined = with_reference(given, method, &monitor.run)?;
         let input = joined.as_ref().map_or(given, Observations::input);
         let shape = input.sequence.shape();
         let lent_frames = shape.frames - given.sequence.shape().frames;

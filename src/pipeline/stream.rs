@@ -154,7 +154,7 @@ impl<'a, T: Scalar> Stream<'a, T> {
                 .map(|point| point.iter().any(|value| value.is_nan()))
                 .collect();
             let mut run = stream.run.clone();
-            let limits = run.take_limits()?;
+            let limits = run.take_limits_for_window()?;
             let whole = match stream.with_earlier_fill(shape, &missing) {
                 Err(Error::NothingObserved) => Solution::unfillable(shape, stream.solver.name())?,
                 observed => {

@@ -8,6 +8,7 @@ use crate::data::Mask;
 use crate::error::{check, check_shape};
 use crate::linalg::statistics::{mean, squared_distance};
 use crate::scalar::precompiled;
+use crate::solvers::limits::SplitGaps;
 use crate::solvers::papers::clusters::part;
 use crate::solvers::report::Status;
 use crate::solvers::run::Run;
@@ -49,7 +50,8 @@ impl Windows {
     }
 
     /// Fills a recording of this `shape`, whose frames `read` returns with NaN for missing points,
-    /// and hands the result to `deliver` in batches. The time limit of `run` is for all of it.
+    /// and hands the result to `deliver` in batches. The time limit of `run` is for all of it. With a
+    /// limit on the uncertainty, everything is solved twice.
     ///
     /// # Errors
     /// Those of `read`, `deliver` and the solver, or if a window is not longer than twice the limit on gaps.
@@ -60,6 +62,30 @@ impl Windows {
         run: Run<'_, T>,
         mut read: impl FnMut(Range<usize>) -> Result<Sequence<T>, E>,
         mut deliver: impl FnMut(Solution<T>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        // Doubt may come late in a gap that spans batches, so a first fill finds those gaps.
+        let (mut run, mut doubts) = (run, SplitGaps::default());
+        if run.limits.max_uncertainty.is_some() {
+            run.time_limit = run.time_limit.map(|limit| limit / 2);
+            self.in_batches(shape, solver, run.clone(), &mut read, |own, batch| {
+                doubts.add(own, &batch, shape.frames);
+                Ok(())
+            })?;
+        }
+        self.in_batches(shape, solver, run, read, |own, mut batch| {
+            doubts.reopen(own, &mut batch);
+            deliver(batch)
+        })
+    }
+
+    /// Hands each batch to `deliver`, with its frames.
+    fn in_batches<T: Scalar, E: From<Error>>(
+        self,
+        shape: Shape,
+        solver: &dyn Solver<T>,
+        run: Run<'_, T>,
+        mut read: impl FnMut(Range<usize>) -> Result<Sequence<T>, E>,
+        mut deliver: impl FnMut(Range<usize>, Solution<T>) -> Result<(), E>,
     ) -> Result<(), E> {
         let (started, max_gap) = (Instant::now(), run.max_gap.unwrap_or(0));
         check("the frames of a window", self.frames as f64, self.frames >= 4, "at least 4")?;
@@ -111,9 +137,9 @@ impl Windows {
             } else {
                 run.time_limit.map(left)
             };
-            let batch = survey.solve(values, &runs, own, solver, run)?;
+            let batch = survey.solve(values, &runs, own.clone(), solver, run)?;
             status = status.max(batch.report.status);
-            deliver(batch)?;
+            deliver(own, batch)?;
         }
         Ok(())
     }
@@ -275,7 +301,7 @@ impl Survey {
             let guess = run.warm_start.map(excerpt).transpose()?;
             let mut run = run;
             run.warm_start = guess.as_ref();
-            let (fills_long_gaps, limits) = (run.max_gap.is_none(), run.take_limits()?);
+            let (fills_long_gaps, limits) = (run.max_gap.is_none(), run.take_limits_for_window()?);
             let whole = match Observations::new(Sequence::new(values, shape)?) {
                 Err(Error::NothingObserved) => Solution::unfillable(shape, solver.name())?,
                 observed => solver.solve_with(&observed?, run)?,

@@ -32,6 +32,8 @@ pub(crate) struct Method<'a> {
     pub literal: bool,
     /// It has a model of noise.
     pub denoises: bool,
+    /// It keeps hidden points on the body, however long their gaps.
+    pub keeps_shape: bool,
     /// It is always run with a hold-out.
     pub validates: bool,
     /// It returns radii of its own.
@@ -103,6 +105,8 @@ pub(crate) struct Hints<T> {
     /// Whether that fill keeps the hidden points on the body. Their disagreement then bounds the
     /// error from below, and the size of the body from above, even where no hold-out reaches.
     pub is_rigid: bool,
+    /// Whether every entry was interpolated in time.
+    pub is_temporal: bool,
     /// For each column, the variance that its neighbours leave unexplained.
     pub residual_variances: Vec<f32>,
     /// For each column and frame, the steps through the cloud to an observed point.

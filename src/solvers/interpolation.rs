@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::estimator::{Estimate, Estimator, Method, Problem};
+use super::estimator::{Estimate, Estimator, Hints, Method, Problem};
 use super::report::Status;
 use crate::tracks::Tracks;
 use crate::tracks::splines::fill_spline;
@@ -31,7 +31,7 @@ impl<T: Scalar> Estimator<T> for Linear {
     }
 
     fn estimate(&self, tracks: Tracks<T>, _: &Problem<'_, T>) -> Result<Estimate<T>> {
-        Ok(Estimate::new(tracks, Status::Converged))
+        Ok(interpolated(tracks))
     }
 }
 
@@ -42,6 +42,11 @@ impl<T: Scalar> Estimator<T> for Spline {
 
     fn estimate(&self, mut tracks: Tracks<T>, _: &Problem<'_, T>) -> Result<Estimate<T>> {
         tracks.par_columns_mut().for_each(|(track, weights)| fill_spline(track, weights));
-        Ok(Estimate::new(tracks, Status::Converged))
+        Ok(interpolated(tracks))
     }
+}
+
+fn interpolated<T: Scalar>(tracks: Tracks<T>) -> Estimate<T> {
+    let hints = Hints { is_temporal: true, ..Hints::default() };
+    Estimate { hints, ..Estimate::new(tracks, Status::Converged) }
 }

@@ -45,6 +45,8 @@ pub struct Run<'a, T> {
     pub(crate) max_gap: Option<usize>,
     pub(crate) limits: Limits,
     pub(crate) reference: Option<&'a Observations<T>>,
+    /// Whether the input is a few frames of a longer one, and may well show little.
+    pub(crate) is_window: bool,
     pub(crate) seed: u64,
     pub(super) on_progress: Option<Callback<'a>>,
     /// That of the solve which this one is nested in.
@@ -92,12 +94,13 @@ impl<'a, T: Scalar> Run<'a, T> {
     }
 
     /// Leaves a whole gap missing if the [radius](super::Solution::uncertainty) of any point in it
-    /// is above `distance`, in the input's units.
+    /// is above `distance`, in the input's units. A [`Stream`](super::Stream) judges each batch alone.
     pub fn max_uncertainty(self, distance: f64) -> Self {
         Self { limits: Limits { max_uncertainty: Some(distance), ..self.limits }, ..self }
     }
 
-    /// With `false`, leaves a point missing before its first observation and after its last.
+    /// With `false`, leaves a point missing before its first observation and after its last, and
+    /// throughout if only a mesh or a reference locates it.
     pub fn extrapolate(self, extrapolate: bool) -> Self {
         Self { limits: Limits { interpolates_only: !extrapolate, ..self.limits }, ..self }
     }
@@ -141,6 +144,12 @@ impl<'a, T: Scalar> Run<'a, T> {
         limit.map(|limit| check_non_negative("the limit on the uncertainty", limit)).transpose()?;
         self.uncertainty |= limit.is_some();
         Ok(std::mem::take(&mut self.limits))
+    }
+
+    /// The same, in a run that is for a few frames of a longer sequence.
+    pub(crate) fn take_limits_for_window(&mut self) -> Result<Limits> {
+        self.is_window = true;
+        self.take_limits()
     }
 
     pub(crate) fn can_be_interrupted(&self) -> bool {

@@ -264,3 +264,52 @@ fn a_reference_that_cannot_serve_is_refused() {
     assert!(matches!(refusal(&auto, unshared), Error::Unsupported { .. }));
     assert!(matches!(refusal(&Spline, complete(&truth)), Error::Unsupported { .. }));
 }
+
+#[test]
+fn a_reference_serves_wherever_its_observations_lie() {
+    let truth = solid(100, 10, 3, 0.1);
+    let reference = without(&complete(&truth), |frame, _| !(40..65).contains(&frame));
+    let observed =
+        without(&complete(&truth), |frame, point| point == 3 || frame < 2 || frame % 2 == 1);
+    let solution =
+        Auto::default().solve_with(&observed, Run::default().reference(&reference)).unwrap();
+    assert_below!(
+        rms_where(&truth, solution.sequence(), |frame, _| frame > 0 && frame % 2 == 0),
+        0.02
+    );
+}
+
+#[test]
+fn windows_leave_a_doubtful_gap_missing_from_end_to_end() {
+    let truth = synthetic::markers::<f32>(900, 20, 1).unwrap();
+    let observed =
+        without(&complete(&truth), |frame, point| point == 3 && (200..700).contains(&frame));
+    let fill = |run: Run<'_, f32>| {
+        let read = |frames: std::ops::Range<usize>| {
+            Ok(rearranged(observed.sequence(), frames.len(), 20, |frame, point| {
+                (frames.start + frame, point)
+            }))
+        };
+        let mut radii = Vec::<f32>::new();
+        let deliver = |batch: Solution<f32>| {
+            radii.extend(batch.uncertainty().unwrap().iter().skip(3).step_by(20));
+            Ok::<_, Error>(())
+        };
+        Windows::new(150).fill(truth.shape(), &MarkerGp::default(), run, read, deliver).unwrap();
+        radii
+    };
+    let widest = fill(Run::default()).into_iter().fold(0.0, f32::max);
+    for (frame, radius) in
+        fill(Run::default().max_uncertainty(0.999 * f64::from(widest))).into_iter().enumerate()
+    {
+        assert_eq!(radius.is_nan(), (200..700).contains(&frame));
+    }
+}
+
+#[test]
+fn points_that_only_a_mesh_locates_have_radii_that_hold() {
+    let body = synthetic::body::<f32>(10, 1000, 2).unwrap();
+    let observed = without(&complete(&body.sequence), |_, point| point % 9 == 0);
+    let solver = Auto::default().graph(&Graph::from_faces(1000, &body.faces).unwrap());
+    assert_below!(0.8, coverage(&solver.solve(&observed).unwrap(), &body.sequence));
+}

@@ -68,6 +68,9 @@ impl Evaluate {
             |&method: &Method| self.settings.solver(method, mesh.as_ref(), complete.as_ref());
         let solvers = self.methods.iter().map(build).collect::<Result<Vec<_>>>()?;
         let solvers: Vec<&dyn Solver<T>> = solvers.iter().map(AsRef::as_ref).collect();
+        if self.run.max_uncertainty.is_some() || self.run.no_extrapolate {
+            return Err("evaluate scores every hidden point; --max-uncertainty and --no-extrapolate are for fill".into());
+        }
         Ok(evaluate(&observed, &solvers, self.run.with_bar()?)?)
     }
 }

@@ -26,10 +26,10 @@ pub struct RunArgs {
     pub max_gap: Option<usize>,
     /// Leave a gap missing if the 90% radius of any point in it is above this, in the input's units
     #[arg(long, value_name = "DISTANCE")]
-    max_uncertainty: Option<f64>,
-    /// Leave a point missing before its first observation and after its last
+    pub max_uncertainty: Option<f64>,
+    /// Leave a point missing before its first observation and after its last, or throughout if it has none
     #[arg(long)]
-    no_extrapolate: bool,
+    pub no_extrapolate: bool,
     /// Stop when the relative residual falls below this [default: the solver's]
     #[arg(long)]
     tolerance: Option<f64>,

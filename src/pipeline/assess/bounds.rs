@@ -12,7 +12,10 @@ use crate::tracks::Tracks;
 /// Corrects the `radii` of `fill`. A point that is held still at an end errs by as much as it used to
 /// move in as many frames, and no radius is wider than the whole scene.
 pub(crate) fn bound<T: Scalar>(radii: &mut Panel<T>, fill: &Tracks<T>) {
-    let (frames, widest) = (fill.shape.frames, T::of(diameter(fill)));
+    // A single position says nothing of the size of the scene.
+    let widest =
+        Some(diameter(fill)).filter(|&diameter| diameter > 0.0).map_or(T::infinity(), T::of);
+    let frames = fill.shape.frames;
     radii.par_columns_mut().enumerate().for_each(|(column, radii)| {
         for is_reversed in [false, true] {
             let frame = |step: usize| if is_reversed { frames - 1 - step } else { step };

@@ -74,10 +74,12 @@ impl<T: Scalar> ErrorFeatures<'_, T> {
     /// An entry that is not rests on time alone, which makes its error of another kind.
     #[inline(always)]
     pub fn is_placed(&self, column: usize, frame: usize) -> bool {
-        self.estimate
-            .placed
-            .get(column * self.lines.shape.frames + frame)
-            .is_none_or(|placed| placed.is_observed())
+        !self.estimate.hints.is_temporal
+            && self
+                .estimate
+                .placed
+                .get(column * self.lines.shape.frames + frame)
+                .is_none_or(|placed| placed.is_observed())
     }
 }
 

@@ -157,7 +157,7 @@ impl<T: Scalar> Course<T> {
                 depths,
                 rough_fill: Some(first_guess),
                 is_rigid: self.is_rigid,
-                expected_gain: 0.0,
+                ..Hints::default()
             },
             placed,
             ..Estimate::new(tracks, status)

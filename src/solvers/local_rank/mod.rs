@@ -153,6 +153,7 @@ impl<T: Scalar> Estimator<T> for LocalRank {
             name: "local-rank",
             graph: self.graph.as_ref(),
             denoises: true,
+            keeps_shape: true,
             validates: true,
             ..Method::default()
         }

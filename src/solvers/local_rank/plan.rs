@@ -88,10 +88,11 @@ impl Plan {
     pub fn follow(&mut self, guess: Guess, are_cheap: bool) {
         let lead = guess.ridden.powi(4);
         let need =
-            if guess.is_rigid && are_cheap { 1.0 } else { (2.0 * guess.confined).min(1.0).powi(4) };
+            if guess.is_rigid && are_cheap { 1.0 } else { (2.3 * guess.confined).min(1.0).powi(4) };
         self.skip_to(self.smoothing[0].powf(1.0 - lead) * RIDDEN_SMOOTHING.powf(lead));
         self.smoothing[1] = self.smoothing[1].min(self.smoothing[0]);
-        self.rounds = ((1.0 + RIGID_ROUNDS * (need * (1.0 - lead) - lead)) * self.rounds as f64)
+        self.rounds = ((1.0 + RIGID_ROUNDS[1] * need * (1.0 - lead) - RIGID_ROUNDS[0] * lead)
+            * self.rounds as f64)
             .round() as usize;
     }
 

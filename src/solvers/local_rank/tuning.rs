@@ -82,9 +82,9 @@ pub const FULL_TRIAL_ENTRIES: usize = 1 << 17;
 /// The full effort should lower its errors by this power of what its
 /// own last round did, and by this share at most. After a rigid guess, less is left to gain.
 pub const TREND_POWER: f64 = 2.0;
-pub const GREATEST_GAIN: [f64; 2] = [0.6, 0.4];
-/// The share of the rounds that a ride saves, or that settling on bones adds.
-pub const RIGID_ROUNDS: f64 = 0.5;
+pub const GREATEST_GAIN: [f64; 2] = [0.6, 0.25];
+/// The share of the rounds that a ride saves, and the share that settling on bones adds.
+pub const RIGID_ROUNDS: [f64; 2] = [0.5, 0.7];
 /// Below this many observations of a point, there are more rounds: up to this share more at half of it.
 pub const SCARCE: f64 = 10.0;
 pub const EXTRA_ROUNDS: f64 = 0.8;

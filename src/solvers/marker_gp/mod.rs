@@ -59,7 +59,7 @@ pub struct MarkerGp {}
 
 impl<T: Scalar> Estimator<T> for MarkerGp {
     fn method(&self) -> Method<'_> {
-        Method { name: "marker-gp", has_radii: true, ..Method::default() }
+        Method { name: "marker-gp", has_radii: true, keeps_shape: true, ..Method::default() }
     }
 
     fn estimate(&self, tracks: Tracks<T>, problem: &Problem<'_, T>) -> Result<Estimate<T>> {

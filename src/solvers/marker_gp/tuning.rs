@@ -40,7 +40,7 @@ pub const EMPHASIS: f64 = 0.55;
 /// Velocities are differences over this many frames to either side, which evens out jitter.
 pub const LAG: usize = 3;
 /// The variance of the donors' velocities and of their orientation, where their positions have 1.
-pub const VELOCITY: f64 = 0.05;
+pub const VELOCITY: f64 = 0.03;
 pub const ORIENTATION: f64 = 0.025;
 /// A trial's answers are kept where it had this share of the examples.
 pub const REUSED_SHARE: f64 = 0.9;
@@ -49,7 +49,7 @@ pub const REUSED_SHARE: f64 = 0.9;
 
 /// The kernel's linear term in the pose, and the inverse length of its Matérn term.
 pub const LINEAR: f64 = 0.57;
-pub const INVERSE_LENGTH: f64 = 1.1;
+pub const INVERSE_LENGTH: f64 = 1.3;
 /// The variance and the length in frames of its slow and its quick term in time.
 pub const SLOW_DRIFT: [f64; 2] = [1e-2, 60.0];
 pub const QUICK_DRIFT: [f64; 2] = [2e-3, 8.0];
@@ -70,7 +70,7 @@ pub const TEST_STRETCHES: usize = 5;
 /// No prediction is much worse than a rigid ride on the donors. That errs by the sum of these
 /// shares of the variance of the targets, of the donors' own strain and of their squared distance.
 pub const RIDE_SPREAD: f64 = 1.0;
-pub const RIDE_STRAIN: f64 = 0.7;
+pub const RIDE_STRAIN: f64 = 0.4;
 /// The second adds to that share for a single example, which may have tied it to the wrong limb.
 pub const RIDE_LEVER: [f64; 2] = [0.001, 0.05];
 /// The share of that strain which the model's own variance misses.

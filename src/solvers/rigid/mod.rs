@@ -52,7 +52,7 @@ pub struct Rigid {}
 
 impl<T: Scalar> Estimator<T> for Rigid {
     fn method(&self) -> Method<'_> {
-        Method { name: "rigid", ..Method::default() }
+        Method { name: "rigid", keeps_shape: true, ..Method::default() }
     }
 
     fn estimate(&self, tracks: Tracks<T>, problem: &Problem<'_, T>) -> Result<Estimate<T>> {

@@ -32,13 +32,13 @@ pub const RANGE: f64 = 8.0;
 /// Rigid fits, each of which weighs the donors by their misfit in the one before.
 pub const ROBUST_FITS: usize = 2;
 /// The kriging's length, in mean distances of a donor, and the noise of the stiffest donor.
-pub const KERNEL_LENGTH: f64 = 2.0;
+pub const KERNEL_LENGTH: f64 = 3.0;
 pub const NUGGET: f64 = 5e-4;
 /// A ride is as good as an observation until its deviation is this share of the cloud's radius.
 pub const TRUSTED: f64 = 0.005;
 /// That deviation grows with this power of the distance beyond the donors, over their spread. They
 /// may turn this share more or less than the rider.
-pub const POWER: f64 = 1.25;
+pub const POWER: f64 = 1.1;
 pub const JOINT: f64 = 0.2;
 
 // The bones.
