@@ -78,6 +78,9 @@ pub const COVERAGE: f64 = 0.9;
 /// The slopes that the error features had on Samba, Cow and the two horses, which the samples
 /// then correct: where an entry was interpolated in time, and where it was placed.
 pub const USUAL_SLOPES: [[f64; 5]; 2] = [[1.4, 0.0, 0.0, 0.2, 0.7], [0.2, 1.2, 0.4, 0.5, 0.2]];
+/// What those slopes count for, beside each sample. The placed points of one hidden region err
+/// together, and so are worth less than their number.
+pub const CAUTION: [f64; 2] = [0.1, 1.0];
 /// With a rigid fill to compare with, a radius is at least this share of their distance for each step
 /// into a hole, over the root of the share of the frames that show the point. It is at most this share
 /// of the cloud's radius, unless the hold-out erred by more.

@@ -11,7 +11,9 @@ use crate::linalg::panel::Panel;
 use crate::linalg::simd::vectorised;
 use crate::linalg::small::{ZERO, sweep};
 use crate::linalg::statistics::{median, quantile, weighted_quantile};
-use crate::pipeline::tuning::{ATTACHED, COVERAGE, DISAGREEMENT, OWN_REGRESSION, USUAL_SLOPES};
+use crate::pipeline::tuning::{
+    ATTACHED, CAUTION, COVERAGE, DISAGREEMENT, OWN_REGRESSION, USUAL_SLOPES,
+};
 use crate::solvers::estimator::Radii;
 
 /// One hidden entry.
@@ -166,10 +168,9 @@ fn slopes(samples: &[Sample], response: impl Fn(&Sample) -> f64) -> [f64; FEATUR
             (0..SIZE).for_each(|j| moments[i][j] += (row[i] - mean[i]) * (row[j] - mean[j]));
         }
     }
-    // The points of one hidden region err together, so they are worth less than their number.
-    let caution = 10.0 + rows.len() as f64;
     let placed = samples.iter().filter(|sample| sample.is_placed).count();
-    let usual = USUAL_SLOPES[usize::from(2 * placed > samples.len())];
+    let kind = usize::from(2 * placed > samples.len());
+    let (usual, caution) = (USUAL_SLOPES[kind], 10.0 + CAUTION[kind] * rows.len() as f64);
     for i in 1..SIZE {
         moments[i][i] += caution;
         moments[0][i] += caution * usual[i - 1];

@@ -30,7 +30,7 @@ impl Examples {
     pub fn new(track: &Track, donors: &Donors<'_>, gap: &[usize], dims: usize) -> Self {
         let longest = gap.chunk_by(|a, b| a + 1 == *b).map(<[_]>::len).max().unwrap_or(0);
         let wanted = (FEWEST_POSES + longest).min(MOST_POSES);
-        let (mut frames, near) = candidates(&track.observed, gap, wanted * 3 / 2);
+        let (mut frames, near) = candidates(&track.observed, gap, wanted + SPARE_POSES);
         let pool = frames.len();
         frames.extend(near.iter().chain(gap));
         let known = pool + near.len();

@@ -35,6 +35,8 @@ pub const KEY_POSES: usize = 8;
 /// most, since the cost is cubic in them.
 pub const FEWEST_POSES: usize = 80;
 pub const MOST_POSES: usize = 600;
+/// Further poses that they are chosen from. With more, they would be too much alike.
+pub const SPARE_POSES: usize = 40;
 /// A donor's features are scaled by this power of its weight, so that distant ones keep a say.
 pub const EMPHASIS: f64 = 0.55;
 /// Velocities are differences over this many frames to either side, which evens out jitter.

@@ -9,6 +9,8 @@ mod settle;
 mod skin;
 mod tuning;
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 pub(crate) use self::blackout::keep_shape;
@@ -59,7 +61,8 @@ impl<T: Scalar> Estimator<T> for Rigid {
         let (losses, monitor) = (Losses::of(&tracks), problem.monitor);
         let ride =
             Ride::new(&tracks, &losses, &vec![f32::MAX; tracks.shape.points], false, monitor)?;
-        let mut fill = trusted(ride, &tracks, trusted_deviation(&tracks));
+        // Dropouts keep their spline, which has no deviation.
+        let mut fill = trusted(ride, &tracks, 0.0..trusted_deviation(&tracks));
         let ridden = fill.values.clone();
         settle(&mut fill, GUESS, monitor)?;
         let status = monitor.record("settling", 0.0).unwrap_or(Status::Converged);
@@ -99,8 +102,12 @@ pub(crate) fn guess<T: Scalar>(
     if rides {
         let limit = trusted_deviation(tracks);
         let limits = Vec::from_iter(is_confined.into_iter().map(|rides| limit * f32::from(rides)));
-        *tracks = trusted(Ride::new(tracks, &losses, &limits, is_quick, monitor)?, tracks, limit)
-            .with_lines();
+        *tracks = trusted(
+            Ride::new(tracks, &losses, &limits, is_quick, monitor)?,
+            tracks,
+            f32::MIN_POSITIVE..limit,
+        )
+        .with_lines();
     }
     let [had, has] = [&given, &tracks.weights].map(|weights| Weight::count(weights));
     let ridden = (has - had) as f64 / (given.len() - had) as f64;
@@ -123,10 +130,10 @@ fn trusted_deviation<T: Scalar>(tracks: &Tracks<T>) -> f32 {
     (TRUSTED * tracks.radius()) as f32
 }
 
-/// The `ride` through `tracks`, with a weight wherever its deviation is below `limit`.
-fn trusted<T: Scalar>(ride: Ride<T>, tracks: &Tracks<T>, limit: f32) -> Tracks<T> {
+/// The `ride` through `tracks`, with a weight wherever its deviation is among `deviations`.
+fn trusted<T: Scalar>(ride: Ride<T>, tracks: &Tracks<T>, deviations: Range<f32>) -> Tracks<T> {
     let weight = |(&weight, &deviation): (&Weight, &f32)| {
-        weight.max(Weight::GUESS.keep_if(deviation > 0.0 && deviation < limit))
+        weight.max(Weight::GUESS.keep_if(deviations.contains(&deviation)))
     };
     let weights = tracks.weights.par_iter().zip(&ride.deviations).map(weight).collect();
     Tracks { shape: tracks.shape, values: ride.values, weights }
