@@ -1,5 +1,5 @@
-//! The constants of the rigidity prior. Those that no argument fixes were chosen on Samba, Cow and
-//! Horse Collapse.
+//! The constants of the rigidity prior. Those that no argument fixes were chosen on Samba, Cow,
+//! Horse Collapse and Horse Gallop.
 
 // Which gaps it is for.
 
@@ -55,7 +55,7 @@ pub struct Settling {
     pub play: f64,
 }
 
-/// For a rough guess, which the bones may overrule. With 120, each is about a hand of a human.
+/// For a rough guess, which the bones may overrule. With 40 or 300 the error was greater.
 pub const GUESS: Settling = Settling { bones: 120, sample: 2000, steps: 9, play: 0.5 };
 pub const QUICK_GUESS: Settling = Settling { sample: 1200, steps: 5, ..GUESS };
 /// For a spline, which only a plain loss of shape should overrule. Many small bones are slow to agree
