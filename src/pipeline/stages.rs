@@ -131,7 +131,8 @@ impl<T: Scalar> Recipe<'_, T> {
         };
         let contest = Contest::hold(candidates, &mut tracks, &holdout, &problem)?;
         let mut filled = finals::conclude(contest, tracks, &holdout, &problem)?;
-        if !self.method.literal {
+        // Clusters must give what they give over MPI, where no rank sees enough to learn a shape.
+        if !self.method.literal && self.method.cluster_frames.is_none() {
             rigid::keep_shape(&mut filled.tracks, monitor)?;
         }
         result.add(part, filled);
