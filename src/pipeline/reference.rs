@@ -81,9 +81,7 @@ fn alignment<T: Scalar>(
         *pairs.iter().find(|(count, _)| 2 * count > most).expect("the last pair shares a point");
     let points = Vec::from_iter(common(pair).step_by(count.div_ceil(REFERENCE_POINTS)));
     let [own, other] = [(input, pair[0]), (reference, pair[1])].map(|(source, frame)| {
-        Vec::from_iter(points.iter().map(|&point| {
-            vector(&source.sequence.frame(frame)[point * shape.dims..][..shape.dims])
-        }))
+        Vec::from_iter(points.iter().map(|&point| vector(source.sequence.point(frame, point))))
     });
     if let Some(scale) = scale(&other, &own) {
         let is_alike = scale.max(scale.recip()) <= REFERENCE_SCALE;

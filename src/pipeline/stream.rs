@@ -177,11 +177,7 @@ impl<'a, T: Scalar> Stream<'a, T> {
             if let Some(limit) = stream.run.max_gap {
                 let long = Gap::all(shape, |frame, point| !missing[frame * shape.points + point])
                     .filter(|gap| gap.frames.len() > limit);
-                let within = |frame: usize| frame.clamp(batch.start, batch.end) - batch.start;
-                solution.reopen(long.map(|Gap { point, frames }| Gap {
-                    point,
-                    frames: within(frames.start)..within(frames.end),
-                }));
+                solution.reopen_within(&batch, long);
             }
             limits.apply(&mut solution)?;
 

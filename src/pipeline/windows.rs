@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::tuning::{WINDOW_CONTEXT, WINDOW_MARGIN};
 use crate::data::Mask;
 use crate::error::{check, check_shape};
+use crate::geometry::rigid::vector;
 use crate::linalg::statistics::{mean, squared_distance};
 use crate::scalar::precompiled;
 use crate::solvers::limits::SplitGaps;
@@ -187,9 +188,7 @@ impl Survey {
             let entries = (0..frames.shape().frames)
                 .flat_map(|row| (0..frames.shape().points).map(move |point| (row, point)));
             for (row, point) in entries.filter(|&(row, point)| mask.is_observed(row, point)) {
-                let position = std::array::from_fn(|axis| {
-                    frames.point(row, point).get(axis).map_or(0.0, |value| value.as_f64())
-                });
+                let position = vector(frames.point(row, point));
                 let (frame, [earliest, last]) = (first + row, survey.spans[point]);
                 let (start, before) = if earliest == u32::MAX {
                     (0, position)
@@ -310,14 +309,10 @@ impl Survey {
             if fills_long_gaps {
                 survey.draw_lines(&mut batch, &own);
             } else {
-                let within = |gap: &LongGap| {
-                    gap.frames.start.max(own.start) - own.start
-                        ..gap.frames.end.min(own.end) - own.start
-                };
-                batch.reopen(
-                    survey
-                        .overlapping(&own)
-                        .map(|gap| Gap { point: gap.point, frames: within(gap) }),
+                let long = survey.overlapping(&own);
+                batch.reopen_within(
+                    &own,
+                    long.map(|gap| Gap { point: gap.point, frames: gap.frames.clone() }),
                 );
             }
             batch.restate(own.start, &survey.spans);

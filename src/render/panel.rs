@@ -1,6 +1,7 @@
 //! One frame of a sequence, ready to be drawn.
 
 use crate::error::{check, check_shape, check_size};
+use crate::geometry::rigid::vector;
 use crate::{Observations, Result, Scalar, Sequence, Shape};
 
 /// One titled frame in a [`Scene`](super::Scene). Missing points are left out. Points with two
@@ -35,7 +36,7 @@ impl Panel {
         let position = |(index, point): (usize, &[T])| match *point {
             _ if !point.iter().all(|value| value.is_finite()) => [f64::NAN; 3],
             [value] => [index as f64, value.as_f64(), 0.0],
-            _ => std::array::from_fn(|axis| point.get(axis).map_or(0.0, |value| value.as_f64())),
+            _ => vector(point),
         };
         Ok(Self {
             title: title.to_owned(),

@@ -81,12 +81,8 @@ impl SplitGaps {
 
     /// Leaves all of each such gap missing in `batch`, which holds `frames`.
     pub fn reopen<T: Scalar>(&self, frames: Range<usize>, batch: &mut Solution<T>) {
-        let within = |frame: usize| frame.clamp(frames.start, frames.end) - frames.start;
         if !self.gaps.is_empty() {
-            batch.reopen(self.gaps.iter().map(|gap| Gap {
-                point: gap.point,
-                frames: within(gap.frames.start)..within(gap.frames.end),
-            }));
+            batch.reopen_within(&frames, self.gaps.iter().cloned());
         }
     }
 }

@@ -201,6 +201,15 @@ impl<T: Scalar> Solution<T> {
         self.follow_radii(before);
     }
 
+    /// The same for `gaps` of a longer sequence, of which this solution holds the frames `own`.
+    pub(crate) fn reopen_within(&mut self, own: &Range<usize>, gaps: impl Iterator<Item = Gap>) {
+        let within = |frame: usize| frame.clamp(own.start, own.end) - own.start;
+        self.reopen(gaps.map(|Gap { point, frames }| Gap {
+            point,
+            frames: within(frames.start)..within(frames.end),
+        }));
+    }
+
     /// Tells filled points from extrapolated ones by the `spans` of a longer sequence, in which this
     /// solution starts at frame `first`.
     pub(crate) fn restate(&mut self, first: usize, spans: &[[u32; 2]]) {

@@ -52,12 +52,10 @@ fn likeliest(
     let filled = Vec::from_iter(
         (0..tracks.len()).filter(|&marker| !tracks[marker].positions[frame].is_observed()),
     );
-    let mut pose = Vec::from_iter(
-        tracks
-            .iter()
-            .take(if filled.is_empty() { 0 } else { tracks.len() })
-            .map(|track| track.positions[frame]),
-    );
+    if filled.is_empty() {
+        return Vec::new();
+    }
+    let mut pose = Vec::from_iter(tracks.iter().map(|track| track.positions[frame]));
     let give = |pose: &[Gaussian], link: &Link| {
         (pose[link.ends[0]].variance + pose[link.ends[1]].variance) / dims as f64
     };

@@ -1,7 +1,7 @@
 //! Each marker's best known positions, which start as a cubic spline.
 
 use crate::Scalar;
-use crate::geometry::rigid::Vector;
+use crate::geometry::rigid::{Vector, vector};
 use crate::tracks::Tracks;
 
 /// A position, padded with zeros to three coordinates, and its expected squared error.
@@ -17,12 +17,7 @@ impl Gaussian {
     pub const EXACT: f64 = 1e-30;
 
     pub fn new<T: Scalar>(position: &[T], variance: f64) -> Self {
-        Self {
-            mean: std::array::from_fn(|axis| {
-                position.get(axis).map_or(0.0, |value| value.as_f64())
-            }),
-            variance,
-        }
+        Self { mean: vector(position), variance }
     }
 
     pub fn is_observed(&self) -> bool {
