@@ -1,9 +1,9 @@
-//! `MarkerGp` on long gaps, crowded gaps and scattered losses.
+//! `MarkerGp` on long gaps, crowded gaps and scattered losses, and the default on wrong samples.
 
 use criterion::{Criterion, criterion_group, criterion_main};
-use pointfill::Solver;
-use pointfill::solvers::MarkerGp;
+use pointfill::solvers::{Auto, MarkerGp};
 use pointfill::synthetic::{self, Damage};
+use pointfill::{Run, Solver};
 
 fn marker_gp(criterion: &mut Criterion) {
     let truth = synthetic::markers::<f32>(5000, 40, 1).unwrap();
@@ -21,5 +21,24 @@ fn marker_gp(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, marker_gp);
+fn wrong_samples(criterion: &mut Criterion) {
+    let truth = synthetic::markers::<f32>(5000, 40, 1).unwrap();
+    let mut group = criterion.benchmark_group("wrong samples");
+    group.sample_size(10);
+    let faults = Damage::gaps(0.9, 5..=120).bursts(600, 0.1).swaps(30).ghosts(8, 0.1).held(8);
+    let runs = [
+        ("believed", 3e-4, Run::default().screen(false)),
+        ("screened", 3e-4, Run::default()),
+        ("denoised", 3e-4, Run::default().denoise(true)),
+        ("denoised, in groups", 5e-3, Run::default().denoise(true)),
+    ];
+    for (name, noise, run) in runs {
+        let observed = faults.clone().noise(noise).apply(&truth, 2).unwrap();
+        group.bench_function(name, |bench| {
+            bench.iter(|| Auto::default().solve_with(&observed, run.clone()).unwrap())
+        });
+    }
+}
+
+criterion_group!(benches, marker_gp, wrong_samples);
 criterion_main!(benches);

@@ -24,6 +24,7 @@
 //! | the default, with a mesh, an effort or [options](Run) | [`Auto`](solvers::Auto) |
 //! | scans and mesh animations, with occlusion, noise or outliers | [`LocalRank`](solvers::LocalRank) |
 //! | motion capture: tens of markers, with long gaps | [`MarkerGp`](solvers::MarkerGp) |
+//! | noisy keypoints, and points that move on their own | [`Smoother`](solvers::Smoother) |
 //! | the rigidity prior alone, for points that are lost for long | [`Rigid`](solvers::Rigid) |
 //! | a static trial or rest mesh that shows what the input lacks | any of these, with a [reference](Run::reference) |
 //! | a plain low-rank matrix, or points with no neighbours | [`Copc`](solvers::Copc) |
@@ -35,7 +36,8 @@
 //!
 //! # What every solver promises
 //!
-//! - Observed points come back bit for bit, unless you ask for [denoising](Run::denoise).
+//! - Observed points come back bit for bit, unless you ask for [denoising](Run::denoise). Those that
+//!   were judged wrong, and so not learned from, are [listed](Solution::suspects).
 //! - A point that nothing locates stays NaN, and [is reported](solvers::Report::unfillable_points).
 //! - Bad input is an [`Error`]. Running out of time or iterations is a [`Status`](solvers::Status).
 //! - The same input, seed and number of threads give the same bits.

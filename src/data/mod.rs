@@ -2,12 +2,14 @@
 
 #[cfg(feature = "ndarray")]
 mod arrays;
+pub(crate) mod confidence;
 mod mask;
 mod observations;
 mod sequence;
 mod view;
 mod weight;
 
+pub(crate) use confidence::off_line;
 pub use mask::Gap;
 pub(crate) use mask::Mask;
 pub(crate) use observations::Input;

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
+use super::confidence;
 use super::mask::{Gap, Mask};
 use super::sequence::Sequence;
 use super::view::SequenceRef;
@@ -81,14 +82,45 @@ impl<T: Scalar> Observations<T> {
     /// multiple of 1/255. A point of weight 0 is missing.
     ///
     /// A weight multiplies the observation's squared misfit, so it acts where observations may
-    /// move: when [denoising](crate::Run::denoise), and in the papers' objectives. An observation
-    /// of weight 1/16 or less is never held out to judge a solver by.
+    /// move: when [denoising](crate::Run::denoise), and in the papers' objectives. A light
+    /// observation is also sooner a [suspect](crate::Solution::suspects), and one of weight 1/16 or less is never held out to judge a solver by.
     ///
     /// # Errors
     /// If the weights have the wrong length or are out of range, and as [`Observations::new`].
     pub fn with_weights(sequence: Sequence<T>, weights: &[f32]) -> Result<Self> {
         let weights = rounded_weights(sequence.shape(), weights)?;
         Self::weighted(sequence, weights)
+    }
+
+    /// Takes a sequence and a tracker's `(frames, points)` confidences, on any scale on which more is
+    /// better. A point of confidence 0 is missing, and NaN counts as the highest.
+    ///
+    /// What they mean is learned: each grade of confidence gets a [weight](Self::with_weights) by how
+    /// rough the tracks are there. Confidences that tell nothing thus change nothing.
+    ///
+    /// ```
+    /// use pointfill::{Observations, synthetic};
+    ///
+    /// let mut recording = synthetic::markers::<f64>(300, 20, 1)?;
+    /// let mut peaks = vec![7.5; 300 * 20];
+    /// for frame in (5..300).step_by(5) {
+    ///     recording.point_mut(frame, frame % 20)[0] += 0.05;
+    ///     peaks[frame * 20 + frame % 20] = 1.2;
+    /// }
+    /// let observed = Observations::with_confidence(recording, &peaks)?;
+    /// assert!(observed.weight(5, 5) < 0.1 && observed.weight(5, 6) == 1.0);
+    /// # Ok::<(), pointfill::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the confidences have the wrong length, and as [`Observations::new`].
+    pub fn with_confidence(sequence: Sequence<T>, confidences: &[f32]) -> Result<Self> {
+        precompiled!(T, |sequence: Sequence<T>, confidences: &[f32]| -> Result<Observations<T>> {
+            let Shape { frames, points, .. } = sequence.shape();
+            check_size("number of confidences", frames * points, confidences.len())?;
+            let weights = confidence::weights(sequence.as_ref(), confidences);
+            observe(sequence, weights)
+        })
     }
 
     pub(crate) fn weighted(sequence: Sequence<T>, weights: Vec<Weight>) -> Result<Self> {

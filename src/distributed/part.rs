@@ -6,7 +6,7 @@ use super::chain::Chain;
 use crate::solvers::limits::Limits;
 use crate::solvers::papers::admm::exchange::Exchange;
 use crate::solvers::papers::clusters::Share;
-use crate::solvers::{Report, Status};
+use crate::solvers::{Report, Status, Suspect};
 use crate::{Observations, Result, Scalar, Shape, Solution};
 
 /// One rank's part of a distributed result.
@@ -74,10 +74,41 @@ fn total_up(report: &mut Report, seen: &[bool], whole: Shape, own: &Range<usize>
     report.empty_frames = union(&Vec::from_iter(empty), whole.frames, chain);
     report.unfillable_points = union(&report.unfillable_points, whole.points, chain);
 
+    report.suspects = all_suspects(&report.suspects, own, chain);
+
     let statuses =
         [Status::Converged, Status::IterationLimit, Status::TimeLimit, Status::Cancelled];
     let gravity = statuses.partition_point(|&status| status < report.status);
     report.status = statuses[chain.max(gravity as f64) as usize];
+}
+
+/// Those of every rank, with their frames counted from the start of the sequence.
+fn all_suspects(suspects: &[Suspect], own: &Range<usize>, chain: &Chain) -> Vec<Suspect> {
+    let mut counts = vec![0.0; chain.len()];
+    counts[chain.rank()] = suspects.len() as f64;
+    chain.sum(&mut counts);
+    let [first, total] =
+        [chain.rank(), chain.len()].map(|ranks| counts[..ranks].iter().sum::<f64>() as usize);
+    let mut rows = vec![[0.0; 4]; total];
+    for (row, Suspect { point, frames, belongs_to }) in rows[first..].iter_mut().zip(suspects) {
+        *row = [
+            *point,
+            own.start + frames.start,
+            own.start + frames.end,
+            belongs_to.unwrap_or(*point),
+        ]
+        .map(|it| it as f64);
+    }
+    if total > 0 {
+        chain.sum(rows.as_flattened_mut());
+    }
+    let suspect = |row: [f64; 4]| {
+        let [point, start, end, owner] = row.map(|it| it as usize);
+        Suspect { point, frames: start..end, belongs_to: (owner != point).then_some(owner) }
+    };
+    let mut all = Vec::from_iter(rows.into_iter().map(suspect));
+    Suspect::tidy(&mut all);
+    all
 }
 
 /// The numbers below `limit` that any rank lists.

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::array::{Array, Mask, npy, npz, pc2};
+use super::array::{Array, Confidences, Mask, npy, npz, pc2};
 use super::c3d::C3d;
 use super::error::{fault, in_file};
 use super::mesh::Folder;
@@ -20,6 +20,10 @@ use crate::{Scalar, Sequence, Shape};
 pub struct ReadOptions {
     /// An NPY array of shape `(frames, points)` that is true, or above 0.5, where a point was seen.
     pub mask: Option<PathBuf>,
+    /// An NPY array of shape `(frames, points)` with a tracker's confidences. A point with 0 is missing.
+    pub confidence: Option<PathBuf>,
+    /// Points with a lower confidence are missing too.
+    pub min_confidence: Option<f32>,
     /// The meaning of points at exactly the origin.
     pub zeros: Zeros,
     /// The member of an NPZ archive that holds the positions.
@@ -45,6 +49,7 @@ pub struct Recording {
     description: Description,
     notes: Vec<String>,
     mask: Option<Mask>,
+    confidences: Option<Confidences>,
     verdict: OnceLock<Verdict>,
 }
 
@@ -71,7 +76,7 @@ impl Recording {
     /// Opens `path` with a mask or other options.
     ///
     /// # Errors
-    /// As [`open`](Self::open), and if the mask does not fit.
+    /// As [`open`](Self::open), and if the mask or the confidences do not fit.
     pub fn open_with(path: impl AsRef<Path>, options: ReadOptions) -> Result<Self> {
         let path = path.as_ref();
         in_file(path, || {
@@ -83,8 +88,27 @@ impl Recording {
             let open_mask =
                 |path| in_file(path, || Mask::new(npy::open(path)?, description.shape, false));
             let mask = options.mask.as_deref().map(open_mask).transpose()?;
+            let open_confidences =
+                |path| in_file(path, || Confidences::new(npy::open(path)?, description.shape));
+            let confidences = options.confidence.as_deref().map(open_confidences).transpose()?;
+            if confidences.is_none() && options.min_confidence.is_some() {
+                return Err(fault!(
+                    Mismatch,
+                    "a least confidence was given, but there are no confidences"
+                ));
+            }
             let (path, verdict) = (path.to_owned(), OnceLock::new());
-            Ok(Self { path, options, source, format, description, notes, mask, verdict })
+            Ok(Self {
+                path,
+                options,
+                source,
+                format,
+                description,
+                notes,
+                mask,
+                confidences,
+                verdict,
+            })
         })
     }
 
@@ -125,10 +149,7 @@ impl Recording {
         let recording = self;
         precompiled!(T, |recording: &Recording, frames: Range<usize>| -> Result<Sequence<T>> {
             in_file(&recording.path, || {
-                let count = recording.description.shape.frames;
-                if frames.is_empty() || frames.end > count {
-                    return Err(fault!(Mismatch, "{frames:?} is not a run of its {count} frames"));
-                }
+                recording.check(&frames)?;
                 let mut window = recording.read_masked(frames)?;
                 if recording.options.zeros != Zeros::Real && has_zeros(&window) {
                     recording.verdict(&window)?.apply(&mut window);
@@ -138,12 +159,37 @@ impl Recording {
         })
     }
 
+    /// The `(frames, points)` confidences of a run of frames, if the recording has any.
+    ///
+    /// # Errors
+    /// As [`read_frames`](Self::read_frames).
+    pub fn confidences(&self, frames: Range<usize>) -> Result<Option<Vec<f32>>> {
+        in_file(&self.path, || self.check(&frames))?;
+        self.confidences.as_ref().map(|confidences| confidences.read(frames)).transpose()
+    }
+
+    fn check(&self, frames: &Range<usize>) -> Result<()> {
+        let count = self.description.shape.frames;
+        match frames.is_empty() || frames.end > count {
+            true => Err(fault!(Mismatch, "{frames:?} is not a run of its {count} frames")),
+            false => Ok(()),
+        }
+    }
+
     fn read_masked<T: Scalar>(&self, frames: Range<usize>) -> Result<Sequence<T>> {
         let shape = self.description.shape;
         let mut values = self.source.read(shape, frames.clone())?;
         let member = if let Source::Npz(archive) = &self.source { archive.mask() } else { None };
         for mask in member.into_iter().chain(&self.mask) {
             mask.hide(frames.clone(), &mut values)?;
+        }
+        let least = self.options.min_confidence.unwrap_or(f32::NEG_INFINITY);
+        for (position, confidence) in
+            values.chunks_mut(shape.dims).zip(self.confidences(frames.clone())?.unwrap_or_default())
+        {
+            if confidence == 0.0 || confidence < least {
+                position.fill(T::nan());
+            }
         }
         Ok(Sequence::new(values, Shape { frames: frames.len(), ..shape })?)
     }

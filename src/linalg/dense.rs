@@ -29,6 +29,15 @@ pub(crate) fn multiply<T: Scalar>(out: MatMut<'_, T>, left: MatRef<'_, T>, right
     }
 }
 
+/// `out += left · right`, on one thread.
+pub(crate) fn add_product<T: Scalar>(
+    out: MatMut<'_, T>,
+    left: MatRef<'_, T>,
+    right: MatRef<'_, T>,
+) {
+    matmul(out, Accum::Add, left, right, T::one(), Par::Seq);
+}
+
 /// [`multiply`] into a new matrix.
 pub(crate) fn product<T: Scalar>(left: MatRef<'_, T>, right: MatRef<'_, T>) -> Mat<T> {
     let mut out = Mat::zeros(left.nrows(), right.ncols());

@@ -13,6 +13,7 @@ pub(crate) mod ar1;
 pub(crate) mod dense;
 pub(crate) mod lanes;
 pub(crate) mod panel;
+pub(crate) mod pentadiagonal;
 pub(crate) mod simd;
 pub(crate) mod simplex;
 pub(crate) mod small;

@@ -1,14 +1,18 @@
 //! The whole result, put together from the results of its parts.
 
+use std::collections::{HashMap, HashSet};
+
 use rayon::prelude::*;
 
 use super::complete;
+use super::screen::Finding;
 use super::split::Split;
 use crate::graph::Graph;
 use crate::solvers::estimator::Radii;
 use crate::solvers::monitor::Monitor;
 use crate::solvers::report::Report;
 use crate::solvers::solution::{ERROR_PER_RADIUS, PointState, Solution};
+use crate::solvers::suspect::Suspect;
 use crate::tracks::{Part, Tracks};
 use crate::{Result, Scalar, Sequence, Shape};
 
@@ -16,8 +20,8 @@ use crate::{Result, Scalar, Sequence, Shape};
 pub(super) struct Filled<T> {
     pub tracks: Tracks<T>,
     pub radii: Option<Radii<T>>,
-    /// The entries of the tracks whose observations were rejected.
-    pub rejected: Vec<usize>,
+    /// The observations that denoising rejected.
+    pub rejected: Vec<Finding>,
     pub report: Report,
 }
 
@@ -29,8 +33,8 @@ pub(super) struct Assembly<T> {
     promises_radii: bool,
     /// For each part with radii, their norm and the ratio of its errors to them.
     calibrations: Vec<(f64, f64)>,
-    /// Frames and points.
-    rejected: Vec<(usize, usize)>,
+    /// Of one frame each.
+    suspects: Vec<Suspect>,
     /// That of the largest part, with the gravest status, the most noise and all failures.
     report: Report,
     largest: usize,
@@ -38,17 +42,37 @@ pub(super) struct Assembly<T> {
 
 impl<T: Scalar> Assembly<T> {
     pub fn new(shape: Shape, method: &'static str, promises_radii: bool) -> Self {
-        let (values, radii, calibrations, rejected) = Default::default();
+        let (values, radii, calibrations, suspects) = Default::default();
         Self {
             shape,
             values,
             radii,
             promises_radii,
             calibrations,
-            rejected,
+            suspects,
             report: Report::new(method),
             largest: 0,
         }
+    }
+
+    /// Takes what screening found in a part, in place of what it found there before.
+    pub fn note(&mut self, part: &Part, findings: &[Finding]) {
+        if !self.suspects.is_empty() {
+            let points = HashSet::<usize>::from_iter(
+                part.columns().iter().map(|&(point, _)| point as usize),
+            );
+            self.suspects.retain(|it| {
+                !(part.frames.contains(&it.frames.start) && points.contains(&it.point))
+            });
+        }
+        self.suspects.extend(suspects(part, findings));
+    }
+
+    /// Takes the frames and points of observations that no part was given.
+    pub fn note_wild(&mut self, wild: &[(usize, usize)]) {
+        let suspect =
+            |&(frame, point): &_| Suspect { point, frames: frame..frame + 1, belongs_to: None };
+        self.suspects.extend(wild.iter().map(suspect));
     }
 
     /// Takes the positions of a part.
@@ -66,10 +90,7 @@ impl<T: Scalar> Assembly<T> {
             self.calibrations
                 .push((values.as_ref().norm_l2().as_f64() * part.units(0).scale, error_per_radius));
         }
-        let frames = part.frames.len();
-        self.rejected.extend(rejected.into_iter().map(|entry| {
-            (part.frames.start + entry % frames, part.points[entry / frames] as usize)
-        }));
+        self.suspects.extend(suspects(part, &rejected));
 
         let noise = report.noise.map(|noise| noise * part.typical_scale());
         if tracks.weights.len() > self.largest {
@@ -103,24 +124,35 @@ impl<T: Scalar> Assembly<T> {
 
     /// The solution for the frames after the `lent` ones.
     pub fn finish(self, lent: usize, monitor: Monitor<'_, T>) -> Result<Solution<T>> {
-        let Self { shape, mut values, mut radii, calibrations, mut rejected, report, .. } = self;
+        let Self { shape, mut values, mut radii, calibrations, suspects, report, .. } = self;
         let shape = Shape { frames: shape.frames - lent, ..shape };
         values.drain(..lent * shape.points * shape.dims);
         radii.drain(..radii.len().min(lent * shape.points));
-        rejected.retain(|&(frame, _)| frame >= lent);
+        let mut suspects = Vec::from_iter(
+            suspects.iter().filter_map(|it| it.moved(&(lent..lent + shape.frames), 0)),
+        );
+        let denoises = monitor.denoises();
         let status =
             monitor.interruption().filter(|_| report.candidates.len() > 1).unwrap_or(report.status);
         let mut solution = monitor.finish(Sequence::new(values, shape)?, status)?;
-        if !rejected.is_empty() {
-            for (frame, point) in rejected {
-                let state = &mut solution.states[(frame - lent) * shape.points + point];
-                *state = if *state == PointState::Observed { PointState::Rejected } else { *state };
-            }
+        let entry = |it: &Suspect| it.frames.start * shape.points + it.point;
+        suspects.retain(|it| solution.states[entry(it)] == PointState::Observed);
+        if denoises && !suspects.is_empty() {
+            suspects.iter().for_each(|it| solution.states[entry(it)] = PointState::Rejected);
             solution.recount();
         }
+        Suspect::tidy(&mut suspects);
         let Report { method, settings, noise, candidates, blend, failures, .. } = report;
-        solution.report =
-            Report { method, settings, noise, candidates, blend, failures, ..solution.report };
+        solution.report = Report {
+            method,
+            settings,
+            noise,
+            suspects,
+            candidates,
+            blend,
+            failures,
+            ..solution.report
+        };
         if self.promises_radii && solution.report.filled + solution.report.rejected == 0 {
             radii.resize(shape.frames * shape.points, T::zero());
         }
@@ -128,11 +160,32 @@ impl<T: Scalar> Assembly<T> {
             let norm = calibrations.iter().map(|(norm, _)| *norm).fold(0.0, f64::hypot);
             let errors =
                 calibrations.iter().map(|(norm, ratio)| norm * ratio).fold(0.0, f64::hypot);
-            solution
-                .set_uncertainty(radii, if norm > 0.0 { errors / norm } else { ERROR_PER_RADIUS });
+            solution.set_uncertainty(
+                radii,
+                if norm > 0.0 { errors / norm } else { ERROR_PER_RADIUS },
+                denoises,
+            );
         }
         Ok(solution)
     }
+}
+
+/// The `findings` of a part in the input's numbering, for the copies of each point too.
+fn suspects(part: &Part, findings: &[Finding]) -> Vec<Suspect> {
+    let mut points = HashMap::<usize, Vec<usize>>::new();
+    for (point, column) in if findings.is_empty() { Vec::new() } else { part.columns() } {
+        points.entry(column as usize).or_default().push(point as usize);
+    }
+    let of_finding = |&Finding { column, frame, owner }: &Finding| {
+        let (frame, belongs_to) =
+            (part.frames.start + frame, owner.map(|it| part.points[it] as usize));
+        points[&column].iter().map(move |&point| Suspect {
+            point,
+            frames: frame..frame + 1,
+            belongs_to,
+        })
+    };
+    findings.iter().flat_map(of_finding).collect()
 }
 
 /// Makes room for an array of `shape`, with NaN wherever the first `part` will not write.

@@ -11,12 +11,13 @@ use crate::solvers::local_rank::{Effort, LocalRank};
 use crate::solvers::marker_gp::MarkerGp;
 use crate::solvers::papers::Copc;
 use crate::solvers::run::Run;
+use crate::solvers::smoother::Smoother;
 use crate::solvers::solution::Solution;
 use crate::{Result, Scalar, Shape};
 
 /// The default: hides some observations in the shape of the real gaps, and blends the solvers that
 /// bring them back best, with other weights for each class of gap. The candidates are [`LocalRank`],
-/// [`MarkerGp`], [`Copc`], [`Spline`] and [`Linear`]. Slow ones are first tried on an excerpt.
+/// [`MarkerGp`], [`Smoother`], [`Copc`], [`Spline`] and [`Linear`]. Slow ones are first tried on an excerpt.
 ///
 /// [`Report::candidates`](crate::solvers::Report::candidates) lists the measured errors, and
 /// [`Report::blend`](crate::solvers::Report::blend) the shares of the result. The solution has an
@@ -59,6 +60,7 @@ impl Auto {
         let local_rank =
             self.graph.iter().fold(LocalRank::default().effort(self.effort), LocalRank::graph);
         let (marker_gp, copc) = (MarkerGp::default(), Copc::default().0);
+        let smoother = Smoother::default();
         let line_up = |Shape { points, dims, .. }: Shape| {
             // A quick solve has no time for rivals that are slower than itself.
             let unless_quick = |role| Some(role).filter(|_| self.effort > Effort::Quick);
@@ -72,9 +74,10 @@ impl Auto {
             } else {
                 [Some(Favourite), unless_quick(LastResort), unless_quick(SlowRival)]
             };
-            let all: [(&dyn Estimator<T>, _); 5] = [
+            let all: [(&dyn Estimator<T>, _); 6] = [
                 (&Linear, Some(Baseline)),
                 (&Spline, Some(Baseline)),
+                (&smoother, unless_quick(LastResort)),
                 (&local_rank, local_rank_role),
                 (&copc, copc_role),
                 (&marker_gp, marker_gp_role),

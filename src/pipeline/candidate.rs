@@ -28,21 +28,20 @@ pub(super) struct Candidate<'a, T> {
 
 impl<'a, T: Scalar> Candidate<'a, T> {
     /// When denoising, the first candidate cleans the observations for the rest. This puts `cleaner`
-    /// there unless the first can: a candidate of its name if there is one, and else itself.
-    pub fn with_cleaner(
-        mut candidates: Vec<Self>,
-        cleaner: Option<&'a dyn Estimator<T>>,
-    ) -> Vec<Self> {
-        if let Some(cleaner) = cleaner.filter(|_| !candidates[0].estimator.method().denoises) {
-            let first = match candidates
-                .iter()
-                .position(|it| it.name() == cleaner.method().name && it.estimator.method().denoises)
-            {
-                Some(place) => Self { role: Role::Rival, ..candidates.remove(place) },
-                None => Self { estimator: cleaner, role: Role::Cleaner },
-            };
-            candidates.insert(0, first);
-        }
+    /// there, as a rival too if a candidate has its name.
+    pub fn with_cleaner(mut candidates: Vec<Self>, cleaner: &'a dyn Estimator<T>) -> Vec<Self> {
+        let is_same =
+            |it: &Self| it.name() == cleaner.method().name && it.estimator.method().denoises;
+        let first = match candidates.iter().position(is_same).map(|place| candidates.remove(place))
+        {
+            Some(favourite) if favourite.role == Role::Favourite => favourite,
+            Some(rival) if rival.estimator.method().graph.is_some() => {
+                Self { role: Role::Rival, ..rival }
+            }
+            Some(_) => Self { estimator: cleaner, role: Role::Rival },
+            None => Self { estimator: cleaner, role: Role::Cleaner },
+        };
+        candidates.insert(0, first);
         candidates
     }
 

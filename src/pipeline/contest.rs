@@ -8,7 +8,7 @@ use super::candidate::{Candidate, Role};
 use super::excerpt::Excerpt;
 use super::tuning::CONVINCING;
 use crate::data::Weight;
-use crate::solvers::estimator::{Estimate, Problem};
+use crate::solvers::estimator::{Denoised, Estimate, Problem};
 use crate::solvers::report::Report;
 use crate::tracks::{Holdout, Tracks};
 use crate::{Result, Scalar};
@@ -57,6 +57,7 @@ impl<'a, T: Scalar> Contest<'a, T> {
         let mut trials = Trials {
             given: tracks,
             cleaned,
+            denoised: None,
             excerpt,
             baseline,
             is_occluded: false,
@@ -123,7 +124,7 @@ impl<'a, T: Scalar> Contest<'a, T> {
     }
 
     fn enter(&mut self, candidate: Candidate<'a, T>, trial: Option<Estimate<T>>, own: Residuals) {
-        self.blend.add_candidate(candidate.role, own);
+        self.blend.add_candidate(candidate.role, candidate.estimator.method().keeps_shape, own);
         self.entrants.push(Entrant { candidate, trial, assessor: None });
     }
 
@@ -151,6 +152,7 @@ struct Trials<'a, T> {
     given: &'a Tracks<T>,
     /// What the first candidate made of the observations, if it denoised them.
     cleaned: Option<Tracks<T>>,
+    denoised: Option<Denoised<T>>,
     excerpt: OnceCell<Option<Excerpt<T>>>,
     /// The least error of a baseline.
     baseline: f64,
@@ -197,9 +199,11 @@ impl<T: Scalar> Trials<'_, T> {
             self.baseline = self.baseline.min(residuals.root_mean_square(holdout, |_| 1.0));
             return Ok((trial, residuals));
         }
-        let trial = candidate.estimate(training.clone(), &self.problem)?;
+        let mut trial = candidate.estimate(training.clone(), &self.problem)?;
+        self.denoised.iter().for_each(|denoised| denoised.widen(&mut trial));
         self.is_occluded |= trial.hints.is_rigid;
         if std::mem::take(&mut self.problem.denoise) {
+            self.denoised = Denoised::take(&mut trial, self.given);
             self.cleaned = Some(trial.tracks.clone().with_lines());
         }
         let residuals = Residuals::at(&trial.tracks, holdout, |column| column);

@@ -97,7 +97,11 @@ impl<T: Scalar> Excerpt<T> {
 }
 
 /// The first run of at most `length` among `count` places that holds the most `hits`.
-fn heaviest_run(count: usize, length: usize, hits: impl Iterator<Item = usize>) -> Range<usize> {
+pub(super) fn heaviest_run(
+    count: usize,
+    length: usize,
+    hits: impl Iterator<Item = usize>,
+) -> Range<usize> {
     let (length, mut sums) = (length.min(count), vec![0; count + 1]);
     hits.for_each(|place| sums[place + 1] += 1);
     (0..count).for_each(|place| sums[place + 1] += sums[place]);

@@ -5,7 +5,8 @@ use super::assess::bound;
 use super::blend::Mixture;
 use super::candidate::Candidate;
 use super::contest::{Contest, Entrant};
-use crate::solvers::estimator::{Estimate, Problem};
+use super::screen::Finding;
+use crate::solvers::estimator::{Denoised, Estimate, Problem};
 use crate::tracks::{Holdout, Tracks};
 use crate::{Result, Scalar};
 
@@ -18,7 +19,7 @@ pub(super) fn conclude<T: Scalar>(
 ) -> Result<Filled<T>> {
     let Contest { entrants, blend, mut report } = contest;
     let (mut problem, mut mixture, mut rejected) = (*problem, Mixture::new(&blend), Vec::new());
-    let (count, mut tracks) = (entrants.len(), Some(tracks));
+    let (count, mut tracks, mut denoised) = (entrants.len(), Some(tracks), None);
     for (place, Entrant { candidate, trial, assessor, .. }) in entrants.into_iter().enumerate() {
         let mut estimate = match (trial, &tracks) {
             // Nothing else needs the tracks, so they are not copied.
@@ -34,12 +35,17 @@ pub(super) fn conclude<T: Scalar>(
                 &problem,
             )?,
         };
+        denoised.iter().for_each(|denoised: &Denoised<T>| denoised.widen(&mut estimate));
         if std::mem::take(&mut problem.denoise) {
             let given = tracks.take().expect(KEPT);
             let lost = |&entry: &usize| {
                 given.weights[entry].is_observed() && !estimate.tracks.weights[entry].is_observed()
             };
-            rejected = (0..given.weights.len()).filter(lost).collect();
+            let frames = given.shape.frames;
+            let finding =
+                |entry| Finding { column: entry / frames, frame: entry % frames, owner: None };
+            rejected = (0..given.weights.len()).filter(lost).map(finding).collect();
+            denoised = Denoised::take(&mut estimate, &given);
             (tracks, report.noise) = (Some(estimate.tracks.clone().with_lines()), estimate.noise);
         }
         if let Some((assessor, tracks)) = assessor.zip(tracks.as_ref()) {
@@ -54,7 +60,11 @@ pub(super) fn conclude<T: Scalar>(
         }
         report.blend.extend((share > 0.0).then_some((candidate.name(), share)));
     }
-    let (tracks, radii) = mixture.finish().expect("a contest has an entrant");
+    let (tracks, mut radii) = mixture.finish().expect("a contest has an entrant");
+    radii
+        .iter_mut()
+        .zip(denoised)
+        .for_each(|(radii, denoised)| denoised.correct(&mut radii.values, &tracks));
     Ok(Filled { tracks, radii, rejected, report })
 }
 

@@ -13,6 +13,7 @@ use crate::solvers::papers::{
 };
 use crate::solvers::rigid::Rigid;
 use crate::solvers::run::Run;
+use crate::solvers::smoother::Smoother;
 use crate::solvers::solution::Solution;
 use crate::solvers::solver::Solver;
 use crate::{Observations, Result, Scalar, SequenceRef};
@@ -66,7 +67,7 @@ macro_rules! estimators {
     )*};
 }
 
-estimators!(Linear, Spline, MarkerGp, Rigid, Pca, SvtIteration, Sli, Stli);
+estimators!(Linear, Spline, MarkerGp, Rigid, Smoother, Pca, SvtIteration, Sli, Stli);
 estimators!(Copc => 0, Scopc => 0, Gmc => 0, Dcopc => 0, Lsm => 0, Dlsm => 0);
 estimators!(Tuned<Copc>, Tuned<Scopc>, Tuned<Gmc>, Tuned<Dcopc>);
 solver!(LocalRank, |_| "local-rank", |solver, input, run| {

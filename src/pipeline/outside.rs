@@ -127,7 +127,7 @@ impl<T: Scalar> Estimator<T> for Outside<'_, T> {
             .warm_start
             .and_then(|guess| part.observations(guess).ok())
             .map(Observations::into_sequence);
-        let mut run = problem.monitor.nested();
+        let mut run = problem.monitor.nested().screen(false);
         (run.tolerance, run.max_iterations) =
             (problem.monitor.run.tolerance, problem.monitor.run.max_iterations);
         run.warm_start = guess.as_ref();

@@ -4,7 +4,7 @@ use super::assembly::Assembly;
 use super::candidate::{Candidate, Role};
 use super::contest::Contest;
 use super::split::{Rules, Split};
-use super::{finals, reference};
+use super::{cleaner, finals, reference, screen};
 use crate::data::{Input, Weight};
 use crate::error::check_size;
 use crate::solvers::estimator::{Estimator, Method, Problem};
@@ -58,8 +58,14 @@ impl<T: Scalar> Recipe<'_, T> {
     pub fn run(&self, given: Input<'_, T>, mut run: Run<'_, T>) -> Result<Solution<T>> {
         let (method, limits) = (self.method, run.take_limits()?);
         let monitor = run.start_on(method.name, given)?;
-        let joined = with_reference(given, method, &monitor.run)?;
-        let input = joined.as_ref().map_or(given, Observations::input);
+        let screens = method.sees_whole_tracks()
+            && !monitor.run.believes_all
+            && given.sequence.shape().dims > 1;
+        let (wild, tame) =
+            screens.then(|| screen::wild::find(given)).transpose()?.flatten().unzip();
+        let tame = Input { mask: tame.as_ref().unwrap_or(given.mask), ..given };
+        let joined = with_reference(tame, method, &monitor.run)?;
+        let input = joined.as_ref().map_or(tame, Observations::input);
         let shape = input.sequence.shape();
         let lent_frames = shape.frames - given.sequence.shape().frames;
         let padded = monitor
@@ -91,7 +97,11 @@ impl<T: Scalar> Recipe<'_, T> {
                 lent_frames,
             },
         );
-        split.for_each_part(|part, tracks| {
+        split.for_each_part(|part, mut tracks| {
+            if screens {
+                let trusted = lent_frames.saturating_sub(part.frames.start);
+                result.note(&part, &screen::screen(&mut tracks, trusted, &monitor));
+            }
             let guess = padded
                 .as_ref()
                 .or(monitor.warm_start())
@@ -99,7 +109,14 @@ impl<T: Scalar> Recipe<'_, T> {
             self.fill(&part, tracks, guess, validates, &monitor, &mut result)
         })?;
         result.complete(&split, method.graph)?;
+        result.note_wild(&Vec::from_iter(
+            wild.into_iter().flatten().map(|(frame, point)| (lent_frames + frame, point)),
+        ));
+        let denoises = monitor.denoises();
         let mut solution = result.finish(lent_frames, monitor)?;
+        if !denoises {
+            screen::disputed::bridge(&mut solution, tame);
+        }
         limits.apply(&mut solution)?;
         Ok(solution)
     }
@@ -121,9 +138,16 @@ impl<T: Scalar> Recipe<'_, T> {
         }
         let problem =
             Problem { part, warm_start: warm_start.as_ref(), holdout: None, denoise, monitor };
-        let cleaner = LocalRank::default();
-        let candidates =
-            Candidate::with_cleaner((self.line_up)(tracks.shape), denoise.then_some(&cleaner));
+        let (local_rank, mut candidates) = (LocalRank::default(), (self.line_up)(tracks.shape));
+        // Nothing says that the rows of a plain matrix are times, so its favourite is as good as any.
+        let is_settled = self.method.denoises
+            || (tracks.shape.dims == 1 && candidates[0].estimator.method().denoises);
+        if denoise && !is_settled {
+            candidates = Candidate::with_cleaner(
+                candidates,
+                cleaner::choose(&local_rank, &tracks, &problem)?,
+            );
+        }
 
         let holdout = match validates && !monitor.is_interrupted() {
             true => Holdout::like_the_gaps(&tracks, monitor.seed()),
@@ -131,8 +155,7 @@ impl<T: Scalar> Recipe<'_, T> {
         };
         let contest = Contest::hold(candidates, &mut tracks, &holdout, &problem)?;
         let mut filled = finals::conclude(contest, tracks, &holdout, &problem)?;
-        // Clusters must give what they give over MPI, where no rank sees enough to learn a shape.
-        if !self.method.literal && self.method.cluster_frames.is_none() {
+        if self.method.sees_whole_tracks() {
             rigid::keep_shape(&mut filled.tracks, monitor)?;
         }
         result.add(part, filled);

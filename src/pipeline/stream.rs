@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::auto::Auto;
+use super::frames::Frames;
 use super::tuning::STREAM_OBSERVATIONS;
-use crate::data::Weight;
+use crate::data::{Weight, confidence};
 use crate::error::{check, check_size};
 use crate::linalg::statistics::{root_mean_square, squared_distance};
 use crate::scalar::precompiled;
@@ -44,7 +45,7 @@ pub struct Stream<'a, T> {
     delay: usize,
     context: usize,
     /// The frames of the context, and those that wait.
-    window: Vec<T>,
+    window: Frames<T>,
     /// The last result for the first frames of the window.
     carried: Vec<T>,
     /// Frames of the window that have been returned.
@@ -57,7 +58,7 @@ impl<'a, T: Scalar> Stream<'a, T> {
     /// A stream of frames of `points` points with `dims` coordinates, filled by [`Auto`].
     pub fn new(points: usize, dims: usize) -> Self {
         let (solver, run) = (Box::new(Auto::default()), Run::default());
-        let (window, carried) = (Vec::new(), Vec::new());
+        let (window, carried) = (Frames::default(), Vec::new());
         Self {
             solver,
             run,
@@ -102,11 +103,31 @@ impl<'a, T: Scalar> Stream<'a, T> {
     /// If the frame has the wrong length or an infinite value, a setting is out of range, or the
     /// solver fails. The frame is then not taken, and the stream is as it was.
     pub fn push(&mut self, frame: &[T]) -> Result<Option<Solution<T>>> {
+        self.take(frame, None)
+    }
+
+    /// The same for a frame with a [confidence](Observations::with_confidence) for each point.
+    ///
+    /// # Errors
+    /// As [`push`](Self::push), and if the confidences have the wrong length.
+    pub fn push_with_confidence(
+        &mut self,
+        frame: &[T],
+        confidences: &[f32],
+    ) -> Result<Option<Solution<T>>> {
+        self.take(frame, Some(confidences))
+    }
+
+    fn take(&mut self, frame: &[T], confidences: Option<&[f32]>) -> Result<Option<Solution<T>>> {
         let stream = self;
-        precompiled!(T, |stream: &mut Stream<'_, T>, frame: &[T]| -> Result<Option<Solution<T>>> {
+        precompiled!(T, |stream: &mut Stream<'_, T>,
+                         frame: &[T],
+                         confidences: Option<&[f32]>|
+         -> Result<Option<Solution<T>>> {
             let width = Shape::new(1, stream.points, stream.dims).values()?;
             check_size("number of coordinates in a frame", width, frame.len())?;
-            let (frames, max_gap) = (stream.window.len() / width, stream.run.max_gap.unwrap_or(0));
+            let (frames, max_gap) =
+                (stream.window.values.len() / width, stream.run.max_gap.unwrap_or(0));
             check(
                 "the limit on gaps",
                 max_gap as f64,
@@ -117,10 +138,14 @@ impl<'a, T: Scalar> Stream<'a, T> {
                 point.iter().any(|value| value.is_infinite())
                     && !point.iter().any(|value| value.is_nan())
             };
-            if let Some(point) = frame.chunks_exact(stream.dims).position(infinite) {
+            stream.window.extend(frame, confidences, stream.dims)?;
+            let earlier = 0..frames * stream.points;
+            if let Some(point) =
+                stream.window.values[frames * width..].chunks_exact(stream.dims).position(infinite)
+            {
+                stream.window.keep(earlier, stream.dims);
                 return Err(Error::Infinite { frame: stream.forgotten + frames, point });
             }
-            stream.window.extend_from_slice(frame);
             if frames - stream.returned < stream.delay {
                 return Ok(None);
             }
@@ -129,7 +154,7 @@ impl<'a, T: Scalar> Stream<'a, T> {
             stream
                 .solve(stream.returned..frames + 1 - waiting)
                 .map(Some)
-                .inspect_err(|_| stream.window.truncate(frames * width))
+                .inspect_err(|_| stream.window.keep(earlier, stream.dims))
         })
     }
 
@@ -138,8 +163,12 @@ impl<'a, T: Scalar> Stream<'a, T> {
     /// # Errors
     /// If the solver fails.
     pub fn finish(mut self) -> Result<Option<Solution<T>>> {
-        let frames =
-            self.window.len().checked_div(self.points.saturating_mul(self.dims)).unwrap_or(0);
+        let frames = self
+            .window
+            .values
+            .len()
+            .checked_div(self.points.saturating_mul(self.dims))
+            .unwrap_or(0);
         (frames > self.returned).then(|| self.solve(self.returned..frames)).transpose()
     }
 
@@ -147,9 +176,10 @@ impl<'a, T: Scalar> Stream<'a, T> {
         let stream = self;
         precompiled!(T, |stream: &mut Stream<'_, T>, batch: Range<usize>| -> Result<Solution<T>> {
             let width = stream.points * stream.dims;
-            let shape = Shape::new(stream.window.len() / width, stream.points, stream.dims);
+            let shape = Shape::new(stream.window.values.len() / width, stream.points, stream.dims);
             let missing: Vec<bool> = stream
                 .window
+                .values
                 .chunks_exact(stream.dims)
                 .map(|point| point.iter().any(|value| value.is_nan()))
                 .collect();
@@ -159,7 +189,7 @@ impl<'a, T: Scalar> Stream<'a, T> {
                 Err(Error::NothingObserved) => Solution::unfillable(shape, stream.solver.name())?,
                 observed => {
                     let mut guess = stream.carried.clone();
-                    guess.resize(stream.window.len(), T::nan());
+                    guess.resize(stream.window.values.len(), T::nan());
                     let guess = Sequence::new(guess, shape)?;
                     let mut run = run;
                     (run.max_gap, run.warm_start) =
@@ -182,7 +212,7 @@ impl<'a, T: Scalar> Stream<'a, T> {
             limits.apply(&mut solution)?;
 
             let dropped = batch.end.saturating_sub(stream.context);
-            stream.window.drain(..dropped * width);
+            stream.window.keep(dropped * shape.points..shape.frames * shape.points, shape.dims);
             stream.carried = whole.sequence.values()[dropped * width..].to_vec();
             (stream.returned, stream.forgotten) = (batch.end - dropped, stream.forgotten + dropped);
             Ok(solution)
@@ -199,8 +229,11 @@ impl<'a, T: Scalar> Stream<'a, T> {
                 .zip(missing)
                 .for_each(|(count, &missing)| *count += usize::from(!missing));
         }
-        let mut weights = vec![Weight::FULL; missing.len()];
-        let mut window = Sequence::new(self.window.clone(), shape)?;
+        let mut window = Sequence::new(self.window.values.clone(), shape)?;
+        let mut weights = match &self.window.confidences {
+            Some(confidences) => confidence::weights(window.as_ref(), confidences),
+            None => vec![Weight::FULL; missing.len()],
+        };
         for point in (0..shape.points).filter(|&point| counts[point] < STREAM_OBSERVATIONS) {
             for frame in (0..self.returned).filter(|frame| missing[frame * shape.points + point]) {
                 let earlier =
@@ -229,7 +262,7 @@ fn doubt_from<T: Scalar>(first: usize, solution: &mut Solution<T>) {
     };
     // A window of nothing but earlier fills has no hold-out, and so no radii.
     if first == 0 && solution.uncertainty.is_none() {
-        solution.set_uncertainty(vec![T::zero(); frames * points], ERROR_PER_RADIUS);
+        solution.set_uncertainty(vec![T::zero(); frames * points], ERROR_PER_RADIUS, false);
     }
     for radii in solution.uncertainty.iter_mut() {
         let entries = radii.iter_mut().zip(&solution.states).skip(first * points);

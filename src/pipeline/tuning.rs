@@ -59,6 +59,11 @@ pub const MINOR_DOUBT: f64 = 0.2;
 pub const CORRELATION_TESTS: f64 = 4.0;
 /// The least share by which a candidate must lower the error, to be worth its solve.
 pub const WORTHWHILE: f64 = 0.03;
+/// The most points and entries of the excerpt on which the cleaner is chosen.
+pub const CLEANING_EXCERPT: [usize; 2] = [128, 16_000];
+/// Among markers the smoother cleans unless it errs this many times as much, since an excerpt leaves it
+/// less to learn from.
+pub const CLEANER_MARGIN: f64 = 1.1;
 
 // Completing.
 
@@ -96,6 +101,13 @@ pub const FEW_TESTS: f64 = 2.0;
 pub const OWN_REGRESSION: usize = 30;
 /// A solver's own radii weigh as much as this many tests of them.
 pub const OWN_RADII_TESTS: f64 = 3.0;
+
+/// The 90% quantile of the length of a standard normal vector in 1, 2 and 3 dimensions.
+pub const GAUSSIAN_RADIUS: [f64; 3] = [1.645, 2.146, 2.5];
+/// The share of the noise's variance that a denoised position has beyond what its model knows.
+pub const LINGERING: f64 = 0.15;
+/// Noise has heavier tails than a Gaussian, and adds this multiple of that to a squared radius.
+pub const HEAVY_NOISE: f64 = 1.7;
 
 // Windows.
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use super::frames::Frames;
 use super::tuning::{WINDOW_CONTEXT, WINDOW_MARGIN};
 use crate::data::Mask;
 use crate::error::{check, check_shape};
@@ -15,7 +16,7 @@ use crate::solvers::report::Status;
 use crate::solvers::run::Run;
 use crate::solvers::solution::{ERROR_PER_RADIUS, Solution};
 use crate::solvers::solver::Solver;
-use crate::{Error, Gap, Observations, Result, Scalar, Sequence, Shape};
+use crate::{Error, Gap, Result, Scalar, Sequence, Shape};
 
 /// Fills a stored recording a window of frames at a time, in memory that hardly grows with its length.
 ///
@@ -62,8 +63,34 @@ impl Windows {
         solver: &dyn Solver<T>,
         run: Run<'_, T>,
         mut read: impl FnMut(Range<usize>) -> Result<Sequence<T>, E>,
+        deliver: impl FnMut(Solution<T>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.fill_with_confidence(shape, solver, run, |frames| Ok((read(frames)?, None)), deliver)
+    }
+
+    /// The same, where `read` may also return the [confidences](crate::Observations::with_confidence) of its frames.
+    ///
+    /// # Errors
+    /// As [`fill`](Self::fill), and if the confidences have the wrong length.
+    pub fn fill_with_confidence<T: Scalar, E: From<Error>>(
+        self,
+        shape: Shape,
+        solver: &dyn Solver<T>,
+        run: Run<'_, T>,
+        mut read: impl FnMut(Range<usize>) -> Result<(Sequence<T>, Option<Vec<f32>>), E>,
         mut deliver: impl FnMut(Solution<T>) -> Result<(), E>,
     ) -> Result<(), E> {
+        let mut read = |frames: Range<usize>| -> Result<Frames<T>, E> {
+            let (sequence, confidences) = read(frames.clone())?;
+            check_shape(
+                "the frames that were read",
+                Shape { frames: frames.len(), ..shape },
+                sequence.shape(),
+            )?;
+            let mut window = Frames::default();
+            window.extend(sequence.values(), confidences.as_deref(), shape.dims)?;
+            Ok(window)
+        };
         // Doubt may come late in a gap that spans batches, so a first fill finds those gaps.
         let (mut run, mut doubts) = (run, SplitGaps::default());
         if run.limits.max_uncertainty.is_some() {
@@ -85,7 +112,7 @@ impl Windows {
         shape: Shape,
         solver: &dyn Solver<T>,
         run: Run<'_, T>,
-        mut read: impl FnMut(Range<usize>) -> Result<Sequence<T>, E>,
+        mut read: impl FnMut(Range<usize>) -> Result<Frames<T>, E>,
         mut deliver: impl FnMut(Range<usize>, Solution<T>) -> Result<(), E>,
     ) -> Result<(), E> {
         let (started, max_gap) = (Instant::now(), run.max_gap.unwrap_or(0));
@@ -100,18 +127,16 @@ impl Windows {
         run.warm_start
             .iter()
             .try_for_each(|guess| check_shape("the warm start", shape, guess.shape()))?;
-        let mut read = |frames: Range<usize>| -> Result<_, E> {
-            let window = read(frames.clone())?;
-            check_shape(
-                "the frames that were read",
-                Shape { frames: frames.len(), ..shape },
-                window.shape(),
-            )?;
-            Ok(window)
-        };
         let mut survey = Survey::new(shape, self.frames / 2);
         for first in (0..shape.frames).step_by(self.frames) {
-            survey.add(first, &read(first..shape.frames.min(first + self.frames))?)?;
+            let frames = first..shape.frames.min(first + self.frames);
+            survey.add(
+                first,
+                &Sequence::new(
+                    read(frames.clone())?.values,
+                    Shape { frames: frames.len(), ..shape },
+                )?,
+            )?;
         }
         survey.close()?;
 
@@ -126,9 +151,11 @@ impl Windows {
             let first =
                 own.start.saturating_sub((length - own.len()) / 2).min(shape.frames - length);
             let runs = survey.frames_for(&own, first..first + length, context);
-            let mut values = Vec::with_capacity(self.frames * shape.points * shape.dims);
+            let mut window = Frames::default();
+            window.values.reserve(self.frames * shape.points * shape.dims);
             for frames in &runs {
-                values.extend_from_slice(read(frames.clone())?.values());
+                let Frames { values, confidences } = read(frames.clone())?;
+                window.extend(&values, confidences.as_deref(), shape.dims)?;
             }
             let mut run = run.clone();
             let left =
@@ -138,7 +165,7 @@ impl Windows {
             } else {
                 run.time_limit.map(left)
             };
-            let batch = survey.solve(values, &runs, own.clone(), solver, run)?;
+            let batch = survey.solve(window, &runs, own.clone(), solver, run)?;
             status = status.max(batch.report.status);
             deliver(own, batch)?;
         }
@@ -269,10 +296,10 @@ impl Survey {
         runs
     }
 
-    /// The result for the frames `own`, from the `values` of the `runs`.
+    /// The result for the frames `own`, from the `window` that holds the `runs`.
     fn solve<T: Scalar>(
         &self,
-        values: Vec<T>,
+        window: Frames<T>,
         runs: &[Range<usize>],
         own: Range<usize>,
         solver: &dyn Solver<T>,
@@ -280,7 +307,7 @@ impl Survey {
     ) -> Result<Solution<T>> {
         let survey = self;
         precompiled!(T, |survey: &Survey,
-                         values: Vec<T>,
+                         window: Frames<T>,
                          runs: &[Range<usize>],
                          own: Range<usize>,
                          solver: &dyn Solver<T>,
@@ -301,7 +328,7 @@ impl Survey {
             let mut run = run;
             run.warm_start = guess.as_ref();
             let (fills_long_gaps, limits) = (run.max_gap.is_none(), run.take_limits_for_window()?);
-            let whole = match Observations::new(Sequence::new(values, shape)?) {
+            let whole = match window.observations(shape) {
                 Err(Error::NothingObserved) => Solution::unfillable(shape, solver.name())?,
                 observed => solver.solve_with(&observed?, run)?,
             };

@@ -44,6 +44,14 @@ pub(crate) struct Method<'a> {
     pub cluster_frames: Option<usize>,
 }
 
+impl Method<'_> {
+    /// Whether the stages that learn from all frames serve it. Clusters must give what they give over
+    /// MPI, where no rank sees enough for those.
+    pub fn sees_whole_tracks(&self) -> bool {
+        !self.literal && self.cluster_frames.is_none()
+    }
+}
+
 /// Everything about one solve but the tracks.
 #[derive(Clone, Copy)]
 pub(crate) struct Problem<'a, T> {
@@ -71,6 +79,7 @@ pub(crate) struct Estimate<T> {
     /// The standard deviation of the noise in one coordinate.
     pub noise: Option<f64>,
     pub radii: Option<Radii<T>>,
+    pub denoised: Option<Denoised<T>>,
     pub hints: Hints<T>,
     /// For a trial that can save its final solve some work.
     pub resume: Option<Resume<T>>,
@@ -85,6 +94,7 @@ impl<T: Scalar> Estimate<T> {
             settings: Vec::new(),
             noise: None,
             radii: None,
+            denoised: None,
             hints: Hints::default(),
             resume: None,
         }
@@ -95,6 +105,12 @@ impl<T: Scalar> Estimate<T> {
 pub(crate) struct Radii<T> {
     pub values: Panel<T>,
     pub error_per_radius: f64,
+}
+
+/// By column and frame, the variances in one coordinate of a denoised position and of the noise.
+pub(crate) struct Denoised<T> {
+    pub variances: Panel<T>,
+    pub noise: Panel<T>,
 }
 
 /// What an estimator knows of how hard each entry was to fill. Any of it may be left empty.

@@ -11,8 +11,10 @@ pub(crate) mod papers;
 pub(crate) mod report;
 pub(crate) mod rigid;
 pub(crate) mod run;
+pub(crate) mod smoother;
 pub(crate) mod solution;
 pub(crate) mod solver;
+pub(crate) mod suspect;
 
 pub use interpolation::{Linear, Spline};
 pub use local_rank::{Effort, LocalRank};
@@ -25,8 +27,10 @@ pub use papers::{
 pub use report::{Progress, Report, Status};
 pub use rigid::Rigid;
 pub use run::Run;
+pub use smoother::Smoother;
 pub use solution::{PointState, Solution};
 pub use solver::Solver;
+pub use suspect::Suspect;
 
 // The pipeline is built on this module, and only lends it these names.
 pub use crate::pipeline::{Auto, Evaluation, Pipeline, Stream, Windows, evaluate};

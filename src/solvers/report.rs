@@ -3,6 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
+use super::suspect::Suspect;
 use crate::Error;
 
 /// The state of a solver after one iteration.
@@ -68,8 +69,10 @@ pub struct Report {
     pub extrapolated: usize,
     /// The number of points that are still missing.
     pub unfilled: usize,
-    /// The number of observations that were rejected as outliers.
+    /// The number of observations that were judged wrong and replaced, when denoising.
     pub rejected: usize,
+    /// The observations that were judged wrong, in the order of their first frames.
+    pub suspects: Vec<Suspect>,
     /// The frames in which nothing was observed, so that all of their points are inferred.
     pub empty_frames: Vec<usize>,
     /// The points that are [unfillable](super::PointState::Unfillable) in at least one frame.
@@ -101,6 +104,7 @@ impl Report {
             extrapolated: 0,
             unfilled: 0,
             rejected: 0,
+            suspects: Vec::new(),
             empty_frames: Vec::new(),
             unfillable_points: Vec::new(),
             settings: Vec::new(),
@@ -134,6 +138,9 @@ impl Report {
         self.extrapolated += later.extrapolated;
         self.unfilled += later.unfilled;
         self.rejected += later.rejected;
+        self.suspects
+            .extend(later.suspects.iter().filter_map(|it| it.moved(&(0..it.frames.end), frames)));
+        Suspect::tidy(&mut self.suspects);
         self.empty_frames.extend(later.empty_frames.iter().map(|frame| frames + frame));
         self.unfillable_points.extend(&later.unfillable_points);
         self.unfillable_points.sort_unstable();
@@ -162,6 +169,14 @@ impl fmt::Display for Report {
             (self.extrapolated, "extrapolated"),
             (self.unfilled, "left missing"),
             (self.rejected, "rejected"),
+            (
+                self.suspects
+                    .iter()
+                    .map(|it| it.frames.len())
+                    .sum::<usize>()
+                    .saturating_sub(self.rejected),
+                "suspect",
+            ),
         ];
         for (count, what) in counts.into_iter().filter(|&(count, _)| count > 0) {
             write!(f, ", {count} {what}")?;

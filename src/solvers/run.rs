@@ -41,6 +41,7 @@ pub struct Run<'a, T> {
     pub(crate) time_limit: Option<Duration>,
     pub(crate) warm_start: Option<&'a Sequence<T>>,
     pub(crate) denoise: bool,
+    pub(crate) believes_all: bool,
     pub(crate) uncertainty: bool,
     pub(crate) max_gap: Option<usize>,
     pub(crate) limits: Limits,
@@ -76,10 +77,16 @@ impl<'a, T: Scalar> Run<'a, T> {
         Self { warm_start: Some(guess), ..self }
     }
 
-    /// Lets the solver move observed points too. By default they come back bit for bit. A solver
-    /// that has no model of noise fills the observations that [`LocalRank`](super::LocalRank) has cleaned.
+    /// Replaces [suspects](super::Solution::suspects), undoes exchanged labels and smooths jitter. By
+    /// default observed points come back bit for bit. A solver that has no model of noise fills the
+    /// observations that [`Smoother`](super::Smoother) or [`LocalRank`](super::LocalRank) has cleaned.
     pub fn denoise(self, denoise: bool) -> Self {
         Self { denoise, ..self }
+    }
+
+    /// With `false`, learns from every observation, and looks for no [suspects](super::Solution::suspects).
+    pub fn screen(self, screen: bool) -> Self {
+        Self { believes_all: !screen, ..self }
     }
 
     /// Asks for an [uncertainty](super::Solution::uncertainty) from a solver that would give none.

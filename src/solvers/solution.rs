@@ -6,6 +6,7 @@ use faer::ColRef;
 use rayon::prelude::*;
 
 use super::report::Report;
+use super::suspect::Suspect;
 use crate::data::Input;
 use crate::error::{check_non_negative, check_size};
 use crate::scalar::precompiled;
@@ -79,10 +80,16 @@ impl<T: Scalar> Solution<T> {
     }
 
     /// A `(frames, points)` array of radii, in the input's units: the true position of a filled
-    /// point lies within its radius nine times in ten. Observed points have 0, and points that are
-    /// still missing have NaN. `None` if the solver makes no estimate.
+    /// point lies within its radius nine times in ten. Observed points have 0 unless they were denoised,
+    /// and points that are still missing have NaN. `None` if the solver makes no estimate.
     pub fn uncertainty(&self) -> Option<&[T]> {
         self.uncertainty.as_deref()
+    }
+
+    /// The observations that were judged wrong. They come back as they were, unless
+    /// [denoising](super::Run::denoise) has [replaced](PointState::Rejected) them.
+    pub fn suspects(&self) -> &[Suspect] {
+        &self.report.suspects
     }
 
     /// What the solver did.
@@ -106,7 +113,7 @@ impl<T: Scalar> Solution<T> {
                 check_non_negative("a filled point's radius", radius.as_f64())?;
             }
             let mut solution = solution;
-            solution.set_uncertainty(radii, ERROR_PER_RADIUS);
+            solution.set_uncertainty(radii, ERROR_PER_RADIUS, false);
             Ok(solution)
         })
     }
@@ -154,6 +161,8 @@ impl<T: Scalar> Solution<T> {
         };
         let empty = self.report.empty_frames.iter().filter(|frame| frames.contains(frame));
         part.report.empty_frames = empty.map(|frame| frame - frames.start).collect();
+        part.report.suspects =
+            self.suspects().iter().filter_map(|it| it.moved(&frames, 0)).collect();
         part.recount();
         part.follow_radii(self.typical_radius());
         part
@@ -229,13 +238,19 @@ impl<T: Scalar> Solution<T> {
     }
 
     /// Attaches radii, and the expected error that they imply. Filled points that have no radius
-    /// get the largest one.
-    pub(crate) fn set_uncertainty(&mut self, mut radii: Vec<T>, error_per_radius: f64) {
+    /// get the largest one, and observed points keep theirs only if they `are_denoised`.
+    pub(crate) fn set_uncertainty(
+        &mut self,
+        mut radii: Vec<T>,
+        error_per_radius: f64,
+        are_denoised: bool,
+    ) {
         let largest_of = |radii: &[T]| radii.iter().copied().fold(T::zero(), T::max);
         let largest = radii.par_chunks(1 << 16).map(largest_of).reduce(T::zero, T::max);
         radii.par_iter_mut().zip(&self.states).for_each(|(radius, state)| {
             let unfilled = if state.is_missing() { T::nan() } else { T::zero() };
-            *radius = [unfilled, radius.min(largest)][usize::from(state.is_filled())];
+            *radius = [unfilled, radius.min(largest)]
+                [usize::from(state.is_filled() | (are_denoised & !state.is_missing()))];
         });
         self.uncertainty = Some(radii);
         self.report.expected_error = self.typical_radius().map(|radius| error_per_radius * radius);

@@ -1,4 +1,4 @@
-//! The faults of sensors: lost points, noise and outliers.
+//! The faults of sensors: lost points, noise and wrong samples.
 
 use std::ops::RangeInclusive;
 
@@ -6,6 +6,7 @@ use rand::{Rng, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_pcg::Pcg64;
 
+use super::faults::Faults;
 use super::visibility::{camera, lifetimes, outlying, patch};
 use crate::error::{check, check_count, check_non_negative};
 use crate::scalar::precompiled;
@@ -30,6 +31,7 @@ pub struct Damage {
     noise: f64,
     outlier_share: f64,
     outlier_deviation: f64,
+    faults: Faults,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -51,6 +53,7 @@ impl Damage {
             noise: 0.0,
             outlier_share: 0.0,
             outlier_deviation: 0.0,
+            faults: Faults::default(),
         }
     }
 
@@ -91,7 +94,28 @@ impl Damage {
         Self { outlier_share: share, outlier_deviation: deviation, ..self }
     }
 
-    /// What a sensor with these faults would deliver. The mask does not depend on the noise.
+    /// Throws a point by about `distance` for 1 to 5 frames, `count` times.
+    pub fn bursts(self, count: usize, distance: f64) -> Self {
+        Self { faults: Faults { bursts: (count, distance), ..self.faults }, ..self }
+    }
+
+    /// Gives a point's label to a reflection that stands `distance` away, for 10 to 60 frames, `count` times.
+    pub fn ghosts(self, count: usize, distance: f64) -> Self {
+        Self { faults: Faults { ghosts: (count, distance), ..self.faults }, ..self }
+    }
+
+    /// Repeats a point's last position for 10 to 60 frames, `count` times.
+    pub fn held(self, count: usize) -> Self {
+        Self { faults: Faults { held: count, ..self.faults }, ..self }
+    }
+
+    /// Exchanges the labels of two neighbours for 10 to 60 frames, `count` times.
+    pub fn swaps(self, count: usize) -> Self {
+        Self { faults: Faults { swaps: count, ..self.faults }, ..self }
+    }
+
+    /// What a sensor with these faults would deliver. The mask does not depend on the noise
+    /// or on the wrong samples.
     ///
     /// # Errors
     /// If a setting is out of range, or `truth` is incomplete.
@@ -145,6 +169,7 @@ impl Damage {
                     });
                 }
             }
+            damage.faults.apply(&mut sequence, rng);
             Observations::with_mask(sequence, &seen)
         })
     }
@@ -155,6 +180,8 @@ impl Damage {
         check("the share of outliers", outliers, (0.0..=1.0).contains(&outliers), "from 0 to 1")?;
         check_non_negative("the noise", self.noise)?;
         check_non_negative("the outliers' deviation", self.outlier_deviation)?;
+        check_non_negative("the distance of a burst", self.faults.bursts.1)?;
+        check_non_negative("the distance of a ghost", self.faults.ghosts.1)?;
         if let Pattern::Gaps(lengths) = &self.pattern {
             check_count("the shortest gap", *lengths.start())?;
             let possible = !lengths.is_empty() && *lengths.end() <= Shape::MAX_SIDE;

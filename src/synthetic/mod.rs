@@ -17,6 +17,7 @@
 
 mod body;
 mod damage;
+mod faults;
 mod motion;
 mod sheets;
 #[cfg(test)]

@@ -21,6 +21,8 @@ pub(crate) struct Kind {
 
 impl Kind {
     const LONGEST: u32 = 6;
+    /// The kinds of fewer than 16 frames come first.
+    pub const SHORT: usize = 4;
     pub const COUNT: usize = 2 * (Self::LONGEST as usize + 1);
 
     pub fn of(gap: &Range<usize>, frames: usize) -> Self {

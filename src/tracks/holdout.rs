@@ -12,7 +12,9 @@ use super::imitation::Imitator;
 use super::matrix::Tracks;
 use super::neighbours::Class;
 use super::splines::fill_linear;
-use super::tuning::{AMPLE, DRAWS, ENOUGH_ENTRIES, FEWEST_DRAWS, HELD_OUT_SHARE};
+use super::tuning::{
+    AMPLE, CHEAP_ENTRIES, DRAWS, ENOUGH_ENTRIES, FEW_POINTS, FEWEST_DRAWS, HELD_OUT_SHARE,
+};
 use crate::Scalar;
 use crate::data::Weight;
 use crate::linalg::statistics::{root_mean_square, squared_distance};
@@ -217,8 +219,20 @@ impl<'a, T: Scalar> Draws<'a, T> {
                 |kind: &usize| (hidden[*kind] + drawn[*kind]) as f64 / missing[*kind] as f64;
             let behind = present.min_by(|a, b| share(a).total_cmp(&share(b)));
             let rare = rare.filter(|_| so_far - earlier < 2 * self.budget);
-            let Some(kind) = rare.or(behind
-                .filter(|_| so_far - earlier < wanted && (draw < AMPLE[0] || so_far < AMPLE[1])))
+            // Among few points, long gaps use up the budget, though a test of a short one costs next to nothing.
+            let is_cheap = |&kind: &usize| {
+                hidden[kind].max(drawn[kind])
+                    < CHEAP_ENTRIES.min(self.budget / 6).min(missing[kind])
+            };
+            let cheap = (0..Kind::SHORT)
+                .step_by(2)
+                .find(is_cheap)
+                .filter(|_| self.tracks.shape.points <= FEW_POINTS);
+            let Some(kind) = rare
+                .or(behind.filter(|_| {
+                    so_far - earlier < wanted && (draw < AMPLE[0] || so_far < AMPLE[1])
+                }))
+                .or(cheap)
             else {
                 break;
             };

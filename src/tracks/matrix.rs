@@ -137,8 +137,21 @@ impl<T: Scalar> Tracks<T> {
 
     /// The same tracks with straight lines through their gaps.
     pub fn with_lines(mut self) -> Self {
-        self.par_columns_mut().for_each(|(track, weights)| fill_linear(track, weights));
+        self.draw_lines();
         self
+    }
+
+    pub fn draw_lines(&mut self) {
+        self.par_columns_mut().for_each(|(track, weights)| fill_linear(track, weights));
+    }
+
+    /// Gives each of two columns the other's position and weight in `frame`.
+    pub fn exchange(&mut self, [a, b]: [usize; 2], frame: usize) {
+        let (Shape { frames, dims, .. }, stride) = (self.shape, self.values.stride());
+        self.weights.swap(a * frames + frame, b * frames + frame);
+        for row in frame * dims..(frame + 1) * dims {
+            self.values.values_mut().swap(a * stride + row, b * stride + row);
+        }
     }
 
     /// A copy with zeros in its gaps.

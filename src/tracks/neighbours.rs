@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use super::gaps::Kind;
 use super::matrix::Tracks;
-use super::tuning::{NEIGHBOURS, SEARCHED_ENTRIES};
+use super::tuning::{FEW_POINTS, NEIGHBOURS, SEARCHED_ENTRIES};
 use crate::Scalar;
 use crate::data::Weight;
 use crate::geometry::{Features, KdTree};
@@ -77,9 +77,12 @@ impl<'a, T: Scalar> Neighbours<'a, T> {
     pub fn class(&self, column: usize, gap: &Range<usize>, weights: &[Weight]) -> Class {
         let frames = self.tracks.shape.frames;
         let (kind, middle) = (Kind::of(gap, frames), gap.start + gap.len() / 2);
-        // The shortest gaps are too many to search, and time bridges them whatever their neighbours do.
-        let near =
-            if kind.length > 0 { self.near(column, gap, NEIGHBOURS / 2) } else { Vec::new() };
+        // In a large cloud the shortest gaps are too many to search, and time bridges them anyway.
+        let near = if kind.length > 0 || self.tracks.shape.points <= FEW_POINTS {
+            self.near(column, gap, NEIGHBOURS / 2)
+        } else {
+            Vec::new()
+        };
         let lost = near.iter().filter(|&&other| !weights[other * frames + middle].is_observed());
         Class { kind, shared: !near.is_empty() && 2 * lost.count() >= near.len() }
     }

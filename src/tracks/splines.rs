@@ -41,14 +41,20 @@ pub(crate) fn fill_spline<T: Scalar>(track: &mut [T], weights: &[Weight]) {
     })
 }
 
-/// Copies the first and last observation out to the ends, and returns the frames that were observed.
-fn hold_ends<P: Copy>(track: &mut [P], weights: &[Weight]) -> Vec<usize> {
+/// The frames that were observed, without a branch that a random mask would mispredict.
+pub(crate) fn knots(weights: &[Weight]) -> Vec<usize> {
     let (mut knots, mut count) = (vec![0; weights.len()], 0);
     for (frame, weight) in weights.iter().enumerate() {
         knots[count] = frame;
         count += usize::from(weight.is_observed());
     }
     knots.truncate(count);
+    knots
+}
+
+/// Copies the first and last observation out to the ends, and returns the frames that were observed.
+fn hold_ends<P: Copy>(track: &mut [P], weights: &[Weight]) -> Vec<usize> {
+    let knots = knots(weights);
     if let (Some(&first), Some(&last)) = (knots.first(), knots.last()) {
         let (head, tail) = (track[first], track[last]);
         track[..first].fill(head);

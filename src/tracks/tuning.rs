@@ -8,6 +8,8 @@ pub const DRAWS: usize = 3000;
 pub const AMPLE: [usize; 2] = [150, 10_000];
 /// Draws of each kind of gap, even at twice the share. A rare kind can hold most of the error.
 pub const FEWEST_DRAWS: usize = 3;
+/// Entries that are hidden for each kind of short gap, even past the share.
+pub const CHEAP_ENTRIES: usize = 200;
 /// Hidden entries that are worth having, however little is really missing.
 pub const ENOUGH_ENTRIES: usize = 300;
 /// The share of its observations that a point gives to copies of its own long gaps. With fewer left

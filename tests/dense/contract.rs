@@ -21,6 +21,7 @@ fn solvers<T: Scalar>(graph: Option<&Graph>) -> Vec<Box<dyn Solver<T>>> {
         meshed!(LocalRank),
         Box::new(MarkerGp::default()),
         Box::new(Rigid::default()),
+        Box::new(Smoother::default()),
         Box::new(Copc::default()),
         meshed!(Scopc),
         meshed!(Gmc),

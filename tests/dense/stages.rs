@@ -181,3 +181,32 @@ fn a_mesh_places_never_observed_points_whichever_solver_wins() {
         assert_below!(error(solver, &cloth.sequence, &observed), 0.2 * spacing);
     }
 }
+
+#[test]
+fn a_dense_cloud_names_its_wrong_samples_and_is_filled_as_well_as_without_them() {
+    let truth = body(60, 2000, 1);
+    let clean = Auto::default().solve(&uniform(&truth, 0.5)).unwrap();
+    assert_eq!(clean.suspects(), []);
+    let mut wild = uniform(&truth, 0.5).into_sequence();
+    let point = (100..).find(|&point| !wild.point(30, point)[0].is_nan()).unwrap();
+    wild.point_mut(30, point)[1] = 1e30;
+    let bursts =
+        pointfill::synthetic::Damage::uniform(0.5).bursts(100, 0.3).apply(&truth, 5).unwrap();
+    for (dirty, least) in [(Observations::new(wild).unwrap(), 1), (bursts, 120)] {
+        let solution = Auto::default().solve(&dirty).unwrap();
+        let entries = Vec::from_iter(
+            solution
+                .suspects()
+                .iter()
+                .flat_map(|it| it.frames.clone().map(|frame| (frame, it.point))),
+        );
+        assert!(entries.len() >= least, "{}", entries.len());
+        assert!(entries.iter().all(|&(frame, point)| distance(
+            &truth,
+            dirty.sequence(),
+            frame,
+            point
+        ) > 0.1));
+        assert_below!(error_of(&solution, &truth, &dirty), 1.5 * error_of(&clean, &truth, &dirty));
+    }
+}

@@ -1,7 +1,7 @@
 //! The program with its default solver: trust, evaluation, tuning and the memory limit.
 
 use pointfill::synthetic::{self, Damage};
-use pointfill::{Sequence, io, metrics};
+use pointfill::{Sequence, Shape, io, metrics};
 use serde_json::{Value, json};
 
 use crate::command_line::{command, run};
@@ -46,10 +46,66 @@ fn denoising_names_the_outlier_and_saves_the_uncertainty() {
     );
     assert_eq!(report(&scratch)["method"], "local-rank");
     assert_eq!(report(&scratch)["rejected_observations"], json!([[20, 123]]));
-    for (entry, (radius, given)) in
-        scratch.read("u.npy").into_iter().zip(input.values().chunks(3)).enumerate()
+    assert!(scratch.read("u.npy").iter().all(|radius| (0.0..0.1).contains(radius)));
+    assert!(scratch.read("u.npy")[20 * 600 + 123] > 0.0);
+}
+
+#[test]
+fn wrong_samples_are_named_and_kept_until_denoising_is_asked_for() {
+    let (scratch, truth) = (Scratch::new(), synthetic::markers::<f32>(200, 30, 1).unwrap());
+    let mut input = truth.clone();
+    input.point_mut(50, 3)[1] += 0.2;
+    for (frame, (to, from)) in (90..120).flat_map(|frame| [(frame, (7, 20)), (frame, (20, 7))]) {
+        input.point_mut(frame, to).copy_from_slice(truth.point(frame, from));
+    }
+    io::write(scratch.path("in.npy"), &input).unwrap();
+    let (_, messages) = run(&scratch, "fill in.npy -o out.npy --report r.json");
+    for wanted in ["61 observations", "--denoise", "7 and 20 in frames 90 to 119"] {
+        assert!(messages.contains(wanted), "{messages}");
+    }
+    assert_eq!(io::read::<f32>(scratch.path("out.npy")).unwrap(), input);
+    let found = report(&scratch);
+    assert_eq!(
+        found["suspect_observations"].as_array().unwrap()[..3],
+        [[50, 3], [90, 7], [90, 20]].map(|it| json!(it))
+    );
+    let swap =
+        json!({ "points": [7, 20], "labels": ["7", "20"], "first_frame": 90, "last_frame": 119 });
+    assert_eq!((&found["swaps"], &found["rejected"]), (&json!([swap]), &json!(0)));
+
+    run(&scratch, "fill in.npy -o out.npy --report r.json --denoise");
+    assert_eq!(report(&scratch)["rejected_observations"], found["suspect_observations"]);
+    assert!(kg(&scratch, &truth, "out.npy") < 0.1);
+    run(&scratch, "fill in.npy -o out.npy --report r.json --no-screen");
+    assert_eq!(report(&scratch)["suspect_observations"], json!([]));
+}
+
+#[test]
+fn a_confidence_of_zero_or_below_the_least_is_missing() {
+    let (scratch, truth) = (Scratch::new(), synthetic::markers::<f32>(100, 8, 1).unwrap());
+    io::write(scratch.path("in.npy"), &truth).unwrap();
+    let message = refusal(&scratch, "fill in.npy -o out.npy --min-confidence 0.5");
+    assert!(message.contains("no confidences"), "{message}");
+    let rating = |frame, point, _| [0.0, 0.3, 0.5, 4.0][if frame == 40 { point } else { 3 }.min(3)];
+    for (frames, name) in [(100, "c.npy"), (99, "short.npy")] {
+        io::write(
+            scratch.path(name),
+            &Sequence::<f32>::from_fn(Shape::new(frames, 8, 1), rating).unwrap(),
+        )
+        .unwrap();
+    }
+    for (flags, filled) in [("", 1), (" --min-confidence 0.5", 2)] {
+        run(&scratch, &format!("fill in.npy -o out.npy --report r.json --confidence c.npy{flags}"));
+        assert_eq!(report(&scratch)["filled"], filled);
+    }
+    for (line, wanted) in
+        [("-o out.npy --confidence short.npy", "(99, 8)"), ("-o c.npy --confidence c.npy", "c.npy")]
     {
-        assert_eq!(radius > 0.0, given[0].is_nan() || entry == 20 * 600 + 123, "entry {entry}");
+        let done = command(&scratch, &format!("fill in.npy {line}")).output().unwrap();
+        assert!(
+            !done.status.success() && String::from_utf8(done.stderr).unwrap().contains(wanted),
+            "{line}"
+        );
     }
 }
 

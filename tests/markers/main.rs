@@ -1,9 +1,11 @@
-//! `MarkerGp` against the synthetic motions that it is asked to recover.
+//! Markers and keypoints: filling, screening and denoising, against synthetic motions.
 
 mod accuracy;
 mod control;
 mod degenerate;
+mod denoising;
 mod invariance;
+mod screening;
 
 use pointfill::metrics::Comparison;
 use pointfill::solvers::{MarkerGp, Spline};
@@ -28,6 +30,25 @@ fn against_spline(truth: &Sequence<f64>, observed: &Observations<f64>) -> f64 {
         error.mean_distance()
     });
     ours / spline
+}
+
+/// The distance of each entry of `result` from `truth`.
+fn distances(truth: &Sequence<f64>, result: &Sequence<f64>) -> Vec<f64> {
+    pointfill::metrics::distances(truth, result).unwrap()
+}
+
+fn rms(values: impl IntoIterator<Item = f64>) -> f64 {
+    let squares = Vec::from_iter(values.into_iter().map(|value| value * value));
+    (squares.iter().sum::<f64>() / squares.len() as f64).sqrt()
+}
+
+/// The frame and point of each suspect, in order.
+fn suspects(solution: &Solution<f64>) -> Vec<(usize, usize)> {
+    let entries =
+        solution.suspects().iter().flat_map(|it| it.frames.clone().map(|frame| (frame, it.point)));
+    let mut entries = Vec::from_iter(entries);
+    entries.sort_unstable();
+    entries
 }
 
 macro_rules! assert_below {

@@ -34,8 +34,13 @@ pub fn note(line: impl Display) {
 
 /// The first few items, and how many more there are.
 pub fn list(items: impl ExactSizeIterator<Item = impl Display>) -> String {
-    let more = items.len().saturating_sub(MAX_LISTED);
-    let listed = items.take(MAX_LISTED).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
+    first(MAX_LISTED, items)
+}
+
+/// The same with no more than `most` of them.
+pub fn first(most: usize, items: impl ExactSizeIterator<Item = impl Display>) -> String {
+    let more = items.len().saturating_sub(most);
+    let listed = items.take(most).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
     if more == 0 { listed } else { format!("{listed} and {more} more") }
 }
 

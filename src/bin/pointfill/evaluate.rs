@@ -23,7 +23,7 @@ pub struct Evaluate {
         value_delimiter = ',',
         value_name = "A,B,.."
     )]
-    #[arg(default_value = "auto,local-rank,marker-gp,scopc,copc,spline,linear")]
+    #[arg(default_value = "auto,local-rank,marker-gp,smoother,scopc,copc,spline,linear")]
     methods: Vec<Method>,
     #[command(flatten)]
     graphs: input::GraphArgs,

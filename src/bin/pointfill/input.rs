@@ -45,6 +45,12 @@ pub struct InputArgs {
     /// A (frames, points) array that is true where a point was seen
     #[arg(long, value_name = "SEEN.npy", help_heading = "Input")]
     mask: Option<PathBuf>,
+    /// A (frames, points) array of a tracker's confidences, on any scale; 0 is missing
+    #[arg(long, value_name = "FILE.npy", help_heading = "Input")]
+    confidence: Option<PathBuf>,
+    /// Take points with a lower confidence as missing
+    #[arg(long, value_name = "X", value_parser = finite, allow_negative_numbers = true, help_heading = "Input")]
+    min_confidence: Option<f32>,
     /// What a point at exactly 0,0,0 means
     #[arg(long, value_enum, default_value_t = ZerosFlag::Auto, help_heading = "Input")]
     zeros: ZerosFlag,
@@ -59,6 +65,12 @@ pub struct InputArgs {
     units: Option<String>,
 }
 
+fn finite(text: &str) -> Result<f32> {
+    Ok(Some(text.parse::<f32>()?)
+        .filter(|number| number.is_finite())
+        .ok_or("not a finite number")?)
+}
+
 impl InputArgs {
     pub fn open(&self) -> Result<Recording> {
         self.open_points(false)
@@ -68,6 +80,8 @@ impl InputArgs {
     pub fn open_points(&self, all_points: bool) -> Result<Recording> {
         let mut options = ReadOptions::default();
         options.mask = self.mask.clone();
+        (options.confidence, options.min_confidence) =
+            (self.confidence.clone(), self.min_confidence);
         options.member = self.member.clone();
         options.rate = self.rate;
         options.units = self.units.clone();
@@ -82,12 +96,17 @@ impl InputArgs {
 
     /// The files that no output may replace.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        [&self.path].into_iter().chain(&self.mask).map(PathBuf::as_path)
+        [&self.path].into_iter().chain(&self.mask).chain(&self.confidence).map(PathBuf::as_path)
     }
 
     /// All frames, checked for a solver.
     pub fn observations<T: Scalar>(&self, recording: &Recording) -> Result<Observations<T>> {
-        Observations::new(recording.read()?).map_err(|error| {
+        let sequence = recording.read()?;
+        let observed = match recording.confidences(0..sequence.shape().frames)? {
+            Some(confidences) => Observations::with_confidence(sequence, &confidences),
+            None => Observations::new(sequence),
+        };
+        observed.map_err(|error| {
             let label = match error {
                 pointfill::Error::Infinite { point, .. } => {
                     recording.description().labels.get(point)

@@ -1,9 +1,10 @@
 //! A solver's report as JSON.
 
+use std::ops::Range;
 use std::path::Path;
 
 use pointfill::io::{Description, Staged};
-use pointfill::solvers::{PointState, Progress, Report};
+use pointfill::solvers::{PointState, Progress, Report, Suspect};
 use serde_json::{Map, Value, json};
 
 use crate::{Result, input, outputs};
@@ -17,6 +18,14 @@ pub fn json(report: &Report, description: &Description, notes: &[String]) -> Val
     let candidate = |&(method, error): &(&str, f64)| json!({ "method": method, "error": error });
     let settings = report.settings.iter().map(|&(name, value)| (name.to_owned(), value.into()));
     let unfillable = report.unfillable_points.iter().map(|&point| input::name(description, point));
+    let entries =
+        report.suspects.iter().flat_map(|it| it.frames.clone().map(|frame| [frame, it.point]));
+    let mut suspects = Vec::from_iter(entries);
+    suspects.sort_unstable();
+    let swap = |(points, frames): Swap| {
+        let labels = points.map(|point| input::name(description, point));
+        json!({ "points": points, "labels": labels, "first_frame": frames.start, "last_frame": frames.end - 1 })
+    };
     json!({
         "frames": description.shape.frames,
         "points": description.shape.points,
@@ -34,6 +43,8 @@ pub fn json(report: &Report, description: &Description, notes: &[String]) -> Val
         "extrapolated": report.extrapolated,
         "unfilled": report.unfilled,
         "rejected": report.rejected,
+        "suspect_observations": suspects,
+        "swaps": swaps(&report.suspects).into_iter().map(swap).collect::<Value>(),
         "empty_frames": report.empty_frames,
         "unfillable_points": report.unfillable_points,
         "unfillable_labels": unfillable.collect::<Value>(),
@@ -44,6 +55,25 @@ pub fn json(report: &Report, description: &Description, notes: &[String]) -> Val
         "failures": report.failures.iter().map(|(method, error)| json!({ "method": method, "error": error.to_string() })).collect::<Value>(),
         "candidates": report.candidates.iter().map(candidate).collect::<Value>(),
     })
+}
+
+/// Two points, and the frames in which their labels were exchanged.
+pub type Swap = ([usize; 2], Range<usize>);
+
+/// Each exchange once, in the order of time.
+pub fn swaps(suspects: &[Suspect]) -> Vec<Swap> {
+    let swap = |it: &Suspect| {
+        it.belongs_to.map(|to| ([it.point.min(to), it.point.max(to)], it.frames.clone()))
+    };
+    let mut swaps = Vec::from_iter(suspects.iter().filter_map(swap));
+    swaps.sort_by_key(|(points, frames)| (*points, frames.start));
+    swaps.dedup_by(|next, last| {
+        let touches = next.0 == last.0 && next.1.start <= last.1.end;
+        last.1.end = last.1.end.max(if touches { next.1.end } else { 0 });
+        touches
+    });
+    swaps.sort_by_key(|(_, frames)| frames.start);
+    swaps
 }
 
 /// Adds the rejected observations as `[frame, point]`, and the runs that are only extrapolated or

@@ -18,9 +18,12 @@ const USUAL_TOLERANCE: f64 = 1e-4;
 #[derive(Clone, Args)]
 #[command(next_help_heading = "Run")]
 pub struct RunArgs {
-    /// Let the solver move observed points too, and reject outliers
+    /// Replace wrong samples, undo exchanged labels and smooth jitter
     #[arg(long)]
     pub denoise: bool,
+    /// Learn from every observation, and look for no wrong ones
+    #[arg(long)]
+    no_screen: bool,
     /// Leave gaps of more than N frames missing, at the ends too
     #[arg(long, value_name = "N")]
     pub max_gap: Option<usize>,
@@ -51,8 +54,11 @@ fn seconds(text: &str) -> Result<Duration> {
 impl RunArgs {
     /// The options, with no progress bar.
     pub fn quiet<'a, T: Scalar>(&self) -> Run<'a, T> {
-        let run =
-            Run::default().denoise(self.denoise).extrapolate(!self.no_extrapolate).seed(self.seed);
+        let run = Run::default()
+            .denoise(self.denoise)
+            .screen(!self.no_screen)
+            .extrapolate(!self.no_extrapolate)
+            .seed(self.seed);
         let run = self.max_uncertainty.into_iter().fold(run, Run::max_uncertainty);
         let run = self.max_gap.into_iter().fold(run, Run::max_gap);
         let run = self.tolerance.into_iter().fold(run, Run::tolerance);

@@ -234,3 +234,32 @@ impl Mask {
         Ok(())
     }
 }
+
+/// A `(frames, points)` array of a tracker's confidences.
+#[derive(Debug)]
+pub(super) struct Confidences {
+    array: Array,
+    shape: Shape,
+}
+
+impl Confidences {
+    pub fn new(array: Array, of: Shape) -> Result<Self> {
+        let shape = Shape { dims: 1, ..of };
+        let ([frames, points] | [frames, points, 1]) = array.layout.axes[..] else {
+            return Err(fault!(Mismatch, "confidences are a (frames, points) array"));
+        };
+        if (frames, points) != (of.frames, of.points) {
+            let wanted = (of.frames, of.points);
+            return Err(fault!(
+                Mismatch,
+                "the confidences have the shape {:?}, and need {wanted:?}",
+                (frames, points)
+            ));
+        }
+        Ok(Self { array, shape })
+    }
+
+    pub fn read(&self, frames: Range<usize>) -> Result<Vec<f32>> {
+        self.array.read(self.shape, frames)
+    }
+}

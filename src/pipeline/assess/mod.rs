@@ -3,6 +3,7 @@
 mod bounds;
 mod calibration;
 mod error_features;
+mod truth;
 
 use rayon::prelude::*;
 

@@ -45,10 +45,35 @@ impl Blend {
         blend
     }
 
-    pub fn add_candidate(&mut self, role: Role, residuals: Residuals) {
+    /// One that `is_safe` where nothing tests it becomes the favourite, if it outdoes that.
+    pub fn add_candidate(&mut self, role: Role, is_safe: bool, residuals: Residuals) {
         self.roles.push(role);
         self.residuals.push(residuals);
         self.fit();
+        let (favourite, newest) =
+            (self.roles.iter().position(|&role| role == Role::Favourite), self.count() - 1);
+        if let Some(favourite) =
+            favourite.filter(|&favourite| is_safe && self.outdoes(newest, favourite))
+        {
+            (self.roles[favourite], self.roles[newest]) = (Role::Rival, Role::Favourite);
+        }
+    }
+
+    /// Whether one candidate clearly beats another over all tests, by the logarithms of their errors.
+    fn outdoes(&self, one: usize, other: usize) -> bool {
+        let error = |place: usize, entries: &Range<usize>| {
+            self.residuals[place].0[entries.clone()].iter().map(|&it| dot(it, it)).sum::<f64>()
+        };
+        let lead = |entries| {
+            (error(other, entries) / error(one, entries))
+                .sqrt()
+                .max(CLEAR_LOSS.recip())
+                .min(CLEAR_LOSS)
+                .ln()
+        };
+        let tests = self.tests.iter().map(|(_, worth, _)| worth).sum::<f64>();
+        let leads = self.tests.iter().map(|(_, worth, entries)| worth * lead(entries)).sum::<f64>();
+        tests > 0.0 && leads / tests > WORTHWHILE + SAMPLING_ERROR / tests.sqrt()
     }
 
     /// Drops the candidates that have no weight in any class that was tested, but not the first if it

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::Scalar;
 use crate::data::Input;
-use crate::linalg::statistics::{median, squared_distance};
+use crate::linalg::statistics::{median, quantile, squared_distance};
 use crate::pipeline::tuning::{
     COMPARED_POINTS, CUT_JUMP, CUT_REACH, OVERTAKEN, SCENE_OBSERVATIONS,
 };
@@ -35,7 +35,8 @@ pub(super) fn find<T: Scalar>(input: Input<'_, T>) -> Vec<Cut> {
     {
         let around = step.saturating_sub(CUT_REACH)..speeds.len().min(step + CUT_REACH + 1);
         let mut others = around.filter(|&other| other != step).filter_map(|other| speeds[other]);
-        if speed > CUT_JUMP * usual && others.all(|other| speed > CUT_JUMP * other) {
+        let is_jump = speed > CUT_JUMP * usual && others.all(|other| speed > CUT_JUMP * other);
+        if is_jump && !is_exchange(input, [shown[step], shown[step + 1]], speed / CUT_JUMP) {
             let (frame, keeps_subject) =
                 (shown[step + 1], keeps_neighbours(input, [shown[step], shown[step + 1]]));
             let shorter = (frame - cuts.last().map_or(0, |cut| cut.frame)).min(frames - frame);
@@ -63,6 +64,20 @@ fn compared<'a, T: Scalar>(
     let clouds = frames.map(|frame| input.sequence.frame(frame));
     both.take(2 * COMPARED_POINTS)
         .map(move |point| clouds.map(|cloud| &cloud[point * shape.dims..][..shape.dims]))
+}
+
+/// Whether a few points have only changed places in pairs, to within `speed`. Screening undoes that.
+fn is_exchange<T: Scalar>(input: Input<'_, T>, frames: [usize; 2], speed: f64) -> bool {
+    let points = Vec::from_iter(compared(input, frames));
+    let miss = |own: &[&[T]; 2]| {
+        let crossed = |other: &[&[T]; 2]| {
+            squared_distance(own[0], other[1]).max(squared_distance(own[1], other[0]))
+        };
+        points.iter().map(crossed).fold(f64::INFINITY, f64::min).sqrt()
+    };
+    let reach = speed * (frames[1] - frames[0]) as f64;
+    input.sequence.shape().points <= COMPARED_POINTS
+        && quantile(points.iter().map(miss), 0.8).is_some_and(|miss| miss < reach)
 }
 
 /// Whether points that are nearest in one frame are still near in the other.

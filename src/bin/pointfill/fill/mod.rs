@@ -5,7 +5,9 @@ mod memory;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod reference;
+mod suspects;
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -123,10 +125,16 @@ impl Fill {
                 let most = window.div_ceil(2) - 1;
                 return Err(format!("--memory-limit leaves room for a --max-gap of {most} at most; raise the one or lower the other").into());
             }
-            let read = |frames| Ok(recording.read_frames(frames)?);
-            Windows::new(window).fill(description.shape, &solver, run, read, |batch| {
-                deliver(&mut record, &batch)
-            })?;
+            let read = |frames: Range<usize>| {
+                Ok((recording.read_frames(frames.clone())?, recording.confidences(frames)?))
+            };
+            Windows::new(window).fill_with_confidence(
+                description.shape,
+                &solver,
+                run,
+                read,
+                |batch| deliver(&mut record, &batch),
+            )?;
         } else {
             let observed = self.input.observations::<T>(recording)?;
             let solution = solver.solve_with(&observed, run)?;
@@ -167,5 +175,6 @@ fn summarise(report: &Report, description: &Description, notes: &[String]) {
     for (method, error) in &report.failures {
         console::note(format_args!("{method} was left out: {error}"));
     }
+    suspects::summarise(report, description);
     console::tell(report);
 }

@@ -2,7 +2,7 @@
 
 use clap::{Args, ValueEnum};
 use pointfill::graph::Graph;
-use pointfill::solvers::{Auto, Effort, Linear, LocalRank, MarkerGp, Rigid, Spline};
+use pointfill::solvers::{Auto, Effort, Linear, LocalRank, MarkerGp, Rigid, Smoother, Spline};
 use pointfill::{Scalar, Sequence, Solver};
 
 use crate::Result;
@@ -20,6 +20,8 @@ pub enum Method {
     MarkerGp,
     /// Hidden points move with their stiff neighbours, for long occlusion
     Rigid,
+    /// A Kalman smoother, for noisy tracks and points that move on their own
+    Smoother,
     /// Low-rank matrix completion
     Copc,
     /// CoPC with a graph of the points
@@ -152,6 +154,7 @@ impl SettingArgs {
             ),
             Method::MarkerGp => Box::new(MarkerGp::default()),
             Method::Rigid => Box::new(Rigid::default()),
+            Method::Smoother => Box::new(Smoother::default()),
             Method::Copc => tunable!(papers.copc()),
             Method::Scopc => tunable!(papers.scopc(mesh, graph_from)?),
             Method::Gmc => tunable!(papers.gmc(mesh, graph_from)?),

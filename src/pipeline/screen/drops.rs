@@ -1,0 +1,105 @@
+//! The runs of one track that are more likely wrong than right, by the Viterbi algorithm.
+
+use super::links::Links;
+use super::moves::Move;
+use super::odds::ln;
+use super::steps::Steps;
+use super::tuning::*;
+use crate::Scalar;
+use crate::tracks::Tracks;
+
+/// A run that has begun at observation `first`, with its profit less the gains before it.
+#[derive(Clone, Copy)]
+struct Opening {
+    first: usize,
+    lead: f64,
+    /// Whether it begins with a jump or a held value.
+    is_abrupt: bool,
+}
+
+/// `held` tells for each observation whether it is a value that the sensor merely repeated.
+pub(super) fn find<T: Scalar>(
+    tracks: &Tracks<T>,
+    steps: &Steps,
+    links: &Links,
+    held: &[bool],
+) -> Vec<Move> {
+    let (column, count) = (steps.column, steps.frames.len());
+    let frame = |k: usize| steps.frames[k] as usize;
+    let odds = |k: usize| match steps.odds.get(k).map_or(0.0, |&odds| f64::from(odds)) {
+        _ if k == count || held[k] => 0.0,
+        odds if odds < 0.0 && links.share_step(tracks, column, [frame(k - 1), frame(k)]) => 0.0,
+        odds if odds > SMOOTH => 2.0 * odds,
+        odds => odds + links.steadiness(tracks, steps, k),
+    };
+    let gain = |k: usize| {
+        let fit = links.fit(tracks, column, frame(k), |column| column).unwrap_or(0.0);
+        let innocence = INNOCENCE + CONFIDENCE * ln(tracks.weights(column)[frame(k)].value());
+        if held[k] {
+            HELD * (1.0 - steps.scales.density) - fit.min(0.0)
+        } else {
+            -(fit + innocence).min(FRAME_CAP[0]) - ACQUITTAL * steps.scales.density * fit.max(0.0)
+        }
+    };
+    let bridge = |first: usize, end: usize| match first > 0 && end < count {
+        true => steps
+            .continuity(tracks.shape.dims, steps.start(tracks, first - 1), steps.end(tracks, end))
+            .min(BRIDGE),
+        false => 0.0,
+    };
+
+    // The best profit with each observation kept, and the start of the run that then ends before it.
+    let mut kept: Vec<(f64, Option<usize>)> = Vec::with_capacity(count + 1);
+    let (mut best, mut recent, mut gains) = (None::<Opening>, Vec::<Opening>::new(), 0.0);
+    for k in 0..=count {
+        let (odds, is_at_gap) = (odds(k), steps.is_at_gap(k));
+        // Dropping either side of a jump explains it.
+        let (jump, so_far) = ((-odds).max(0.0), kept.last().map_or(0.0, |last| last.0));
+        let toll = |is_edge| {
+            DROP[usize::from(is_at_gap) + usize::from(is_edge)]
+                + CUT[usize::from(is_at_gap)] * odds.max(0.0)
+        };
+        let [to_close, to_open] = steps.meets_stretch(k).map(toll);
+        let mut choice = (so_far, None);
+        for &Opening { first, lead, is_abrupt } in best.iter().chain(&recent) {
+            // Without a jump at either end, only the distances speak, and a rare pose strains them too.
+            let doubt = if is_abrupt || odds < JUMP {
+                0.0
+            } else {
+                RARE_POSE * (k - first).saturating_sub(OCCLUSION) as f64
+            };
+            let profit = lead + gains + jump - to_close - doubt;
+            if profit + BRIDGE > choice.0 && 2 * (k - first) < count {
+                let profit = profit + bridge(first, k);
+                choice = if profit > choice.0 { (profit, Some(first)) } else { choice };
+            }
+        }
+        kept.push(choice);
+        let opening = Opening {
+            first: k,
+            lead: so_far - to_open - gains,
+            is_abrupt: odds < JUMP || held.get(k) == Some(&true),
+        };
+        if best.is_none_or(|best| opening.lead > best.lead || 2 * (k - best.first) >= count) {
+            best = Some(opening);
+        }
+        if is_at_gap || odds < 0.0 {
+            recent.drain(..(recent.len() + 1).saturating_sub(OPENINGS));
+            recent.push(opening);
+        }
+        gains += if k < count { jump + gain(k) } else { 0.0 };
+    }
+
+    let (mut moves, mut end) = (Vec::new(), count);
+    while end > 0 {
+        let Some(first) = kept[end].1 else {
+            end -= 1;
+            continue;
+        };
+        let profit = kept[end].0 - first.checked_sub(1).map_or(0.0, |last| kept[last].0);
+        let frames = frame(first)..frame(end - 1) + 1;
+        moves.push(Move { pairs: vec![[column; 2]], frames, profit });
+        end = first.saturating_sub(1);
+    }
+    moves
+}
