@@ -123,6 +123,27 @@ fn the_smoother_is_a_line_for_a_random_walk_and_a_spline_for_smooth_motion() {
     }
 }
 
+#[test]
+fn a_point_that_whole_chunks_lack_harms_nothing_and_stays_in_the_scene() {
+    let truth = synthetic::markers::<f64>(5000, 4, 1).unwrap();
+    let noisy = Damage::uniform(1.0).noise(0.005).apply(&truth, 2).unwrap();
+    for lost in [0..2500, 300..4700] {
+        let observed = hide(noisy.sequence(), |frame, point| point == 1 && lost.contains(&frame));
+        let solution =
+            Smoother::default().solve_with(&observed, Run::default().denoise(true)).unwrap();
+        let errors = distances(&truth, solution.sequence());
+        assert!(solution.report().rejected < 5, "{}", solution.report());
+        assert_below!(
+            rms((0..20_000).filter(|&entry| observed.seen()[entry]).map(|entry| errors[entry])),
+            0.007
+        );
+        assert_below!(
+            rms(errors),
+            1.5 * error(&truth, Linear.solve(&observed).unwrap().sequence())
+        );
+    }
+}
+
 /// Markers whose noise is eight times as large in one sample of five, and which those are.
 fn unevenly_noisy(truth: &Sequence<f64>) -> (Sequence<f64>, Vec<bool>) {
     let (mut rng, mut noisy) = (Pcg64::seed_from_u64(4), truth.clone());

@@ -76,6 +76,16 @@ fn sound_motion_raises_no_alarm() {
     let moved = |shift: &dyn Fn(usize, usize, usize) -> f64| {
         Sequence::from_fn(truth.shape(), shift).unwrap()
     };
+    // Six points stand still, but for the first.
+    let resting = |shift: &dyn Fn(f64) -> f64| {
+        let position = |frame: usize, point: usize, axis: usize| {
+            let jitter = 1e-3 * ((frame * frame * (point + 2) + axis * 31) as f64).sin();
+            truth.point(0, 5 * point)[axis]
+                + jitter
+                + if (point, axis) == (0, 0) { shift(frame as f64) } else { 0.0 }
+        };
+        Sequence::from_fn(Shape::new(400, 6, 3), position).unwrap()
+    };
     let scenes = [
         ("plain", truth.clone()),
         ("noisy", Damage::uniform(0.6).noise(0.005).apply(&truth, 1).unwrap().into_sequence()),
@@ -94,6 +104,19 @@ fn sound_motion_raises_no_alarm() {
             "a knock to the camera",
             moved(&|frame, point, axis| {
                 truth.point(frame, point)[axis] + 0.2 * f64::from(frame > 390)
+            }),
+        ),
+        ("a tap", resting(&|frame| (-((frame - 150.0) / 3.0).powi(2)).exp())),
+        (
+            "moved while hidden",
+            resting(&|frame| {
+                if frame < 200.0 {
+                    0.0
+                } else if frame < 280.0 {
+                    f64::NAN
+                } else {
+                    1.0
+                }
             }),
         ),
         ("free points", synthetic::particles(400, 5, 2).unwrap()),
@@ -119,6 +142,18 @@ fn a_wild_number_of_any_size_is_the_only_suspect() {
         assert_below!(distances(&truth, solution.sequence())[105 * 12 + 4], 3.0 * clean + 1e-3);
         assert_below!(worst(&truth, &solve(&input, true)), 0.1);
     }
+}
+
+#[test]
+fn a_point_that_is_seen_only_as_a_wild_number_is_not_located() {
+    let truth = synthetic::markers::<f64>(30, 5, 1).unwrap();
+    let mut input = hide(&truth, |_, point| point == 4).into_sequence();
+    input.point_mut(7, 4).fill(999_999.0);
+    let solution = solve(&input, false);
+    assert_eq!(
+        (suspects(&solution), &solution.report().unfillable_points[..]),
+        (vec![(7, 4)], &[4][..])
+    );
 }
 
 #[test]

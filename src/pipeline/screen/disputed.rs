@@ -23,6 +23,8 @@ pub(crate) fn bridge<T: Scalar>(solution: &mut Solution<T>, input: Input<'_, T>)
         let mut spans = Vec::from_iter(
             runs.iter().map(|Suspect { frames, .. }| place(frames.start)..place(frames.end)),
         );
+        // Wild numbers are not among these observations.
+        spans.retain(|span| !span.is_empty());
         spans.dedup_by(|next, last| {
             let touches = next.start == last.end;
             last.end = if touches { next.end } else { last.end };

@@ -53,6 +53,7 @@ pub(super) fn find<T: Scalar>(
     let (mut best, mut recent, mut gains) = (None::<Opening>, Vec::<Opening>::new(), 0.0);
     for k in 0..=count {
         let (odds, is_at_gap) = (odds(k), steps.is_at_gap(k));
+        let is_jump = odds < JUMP && frame(k) - frame(k - 1) <= OCCLUSION;
         // Dropping either side of a jump explains it.
         let (jump, so_far) = ((-odds).max(0.0), kept.last().map_or(0.0, |last| last.0));
         let toll = |is_edge| {
@@ -62,12 +63,11 @@ pub(super) fn find<T: Scalar>(
         let [to_close, to_open] = steps.meets_stretch(k).map(toll);
         let mut choice = (so_far, None);
         for &Opening { first, lead, is_abrupt } in best.iter().chain(&recent) {
-            // Without a jump at either end, only the distances speak, and a rare pose strains them too.
-            let doubt = if is_abrupt || odds < JUMP {
-                0.0
-            } else {
-                RARE_POSE * (k - first).saturating_sub(OCCLUSION) as f64
-            };
+            // Without a jump at either end only the distances speak. A rare pose strains them too, and
+            // one that is never given up is no fault.
+            let price = RARE_POSE[usize::from(first == 0 || k == count)]
+                * f64::from(!is_abrupt && !is_jump);
+            let doubt = price * (k - first).saturating_sub(OCCLUSION) as f64;
             let profit = lead + gains + jump - to_close - doubt;
             if profit + BRIDGE > choice.0 && 2 * (k - first) < count {
                 let profit = profit + bridge(first, k);
@@ -78,7 +78,7 @@ pub(super) fn find<T: Scalar>(
         let opening = Opening {
             first: k,
             lead: so_far - to_open - gains,
-            is_abrupt: odds < JUMP || held.get(k) == Some(&true),
+            is_abrupt: is_jump || held.get(k) == Some(&true),
         };
         if best.is_none_or(|best| opening.lead > best.lead || 2 * (k - best.first) >= count) {
             best = Some(opening);

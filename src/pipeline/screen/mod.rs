@@ -120,7 +120,7 @@ impl Screen {
                         .witnesses(column)
                         .any(|other| is_busy(other, next.frames.clone()))
             });
-            if !must_wait {
+            if !must_wait && next.spares(tracks) {
                 self.ledger.apply(next, tracks);
                 self.made += 1;
                 for column in next.columns() {

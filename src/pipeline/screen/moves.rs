@@ -20,6 +20,18 @@ impl Move {
     pub fn columns(&self) -> impl Iterator<Item = usize> + '_ {
         self.pairs.as_flattened().iter().copied()
     }
+
+    /// Whether each track would still have an observation.
+    pub fn spares<T: Scalar>(&self, tracks: &Tracks<T>) -> bool {
+        let keeps = |own: usize, other: usize| {
+            let is_left = |frame| match self.frames.contains(&frame) {
+                true => own != other && tracks.is_observed(other, frame),
+                false => tracks.is_observed(own, frame),
+            };
+            (0..tracks.shape.frames).any(is_left)
+        };
+        self.pairs.iter().all(|&[a, b]| keeps(a, b) && keeps(b, a))
+    }
 }
 
 /// An observation that is not believed, and the track that it belongs to instead.

@@ -96,7 +96,9 @@ impl Steps {
         let roughness = Vec::from_iter((0..count).map(|k| {
             let around =
                 mean(k.saturating_sub(ROUGHNESS_REACH), count.min(k + ROUGHNESS_REACH + 1));
+            let flick = (speed(k.saturating_sub(1)).min(speed(k + 1)) - 4.0 * pace).max(0.0);
             LENIENCE as f32 * (around + usual) / tracks.shape.dims as f32
+                + (FLICK * FLICK * flick) as f32
         }));
         let odds = |k: usize| {
             let speeds = speed(k - 1) + speed(k + 1) + pace;

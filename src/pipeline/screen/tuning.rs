@@ -21,6 +21,9 @@ pub const LENIENCE: f64 = 2.0;
 /// Within a gap of `TURNING` frames or more, a point's velocity may change by this share of its speed.
 pub const SWERVE: f64 = 0.4;
 pub const TURNING: f64 = 6.0;
+/// Between two steps that are both more than twice as fast as is brisk for the track, a velocity may be
+/// off by this share of the excess.
+pub const FLICK: f64 = 0.25;
 /// A step with lower odds is a jump.
 pub const JUMP: f64 = -2.0;
 /// One with higher odds is so smooth that the witnesses need not be asked.
@@ -61,8 +64,9 @@ pub const CONFIDENCE: f64 = 0.7;
 pub const DROP: [f64; 3] = [2.0, 0.5, -1.0];
 /// The frames of such a stretch and of such an occlusion, at least.
 pub const OCCLUSION: usize = 5;
-/// The cost of each further frame of a run that neither begins nor ends with a jump.
-pub const RARE_POSE: f64 = 3.0;
+/// The cost of each further frame of a run that neither begins nor ends with a jump: within a
+/// track, and if it reaches an end.
+pub const RARE_POSE: [f64; 2] = [3.0, 10.0];
 /// The cost of each end of an exchange, and of each frame in it.
 pub const SWAP: [f64; 2] = [8.0, 0.05];
 /// Cutting a smooth step costs this many times its odds, since a long run adds up the same evidence

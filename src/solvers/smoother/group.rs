@@ -6,7 +6,7 @@ use faer::{Mat, MatMut, MatRef};
 
 use super::law::Law;
 use super::spread::Spread;
-use super::tuning::INERTIA;
+use super::tuning::{INERTIA, TETHER};
 use crate::geometry::rigid::{Vector, minus, vector};
 use crate::linalg::dense::add_product;
 use crate::linalg::pentadiagonal::Pentadiagonal;
@@ -19,7 +19,7 @@ pub(super) struct Group {
     /// At least 3.
     pub frames: usize,
     pub dims: usize,
-    /// By point and frame.
+    /// By point and frame, with straight lines through the gaps.
     observations: Vec<Vector>,
     /// By frame, axis and point.
     positions: Vec<f64>,
@@ -175,12 +175,13 @@ impl Group {
             let misfits = self.misfits(point);
             for (frame, [precision, beside]) in self.noise[point].rows().enumerate() {
                 let diagonal = &mut self.band.column_mut(frame, 0, point)[point];
-                *diagonal += INERTIA[0] * *diagonal + INERTIA[1] + precision;
+                *diagonal += INERTIA * *diagonal + TETHER + precision;
                 self.band.column_mut(frame, 1, point)[point] += beside;
                 for (axis, (own, next)) in
                     misfits[frame].into_iter().zip(misfits[frame + 1]).enumerate().take(dims)
                 {
-                    forces[(frame * dims + axis) * size + point] += precision * own + beside * next;
+                    forces[(frame * dims + axis) * size + point] +=
+                        (TETHER + precision) * own + beside * next;
                     forces[((frame + 1) * dims + axis) * size + point] += beside * own;
                 }
             }

@@ -13,8 +13,7 @@ use crate::linalg::dense::{add_product, product};
 
 const NOISE: Tails = Tails { single: NOISE_TAIL, swell: NOISE_SWELL, event: f64::INFINITY };
 
-/// What learning starts from, and what it leaves for the same points in other frames.
-#[derive(Clone)]
+/// What learning starts from, and what it leaves for a solve with a few more observations.
 pub(super) struct Lesson {
     /// The mean products in the law's basis, unless they are to be taken from the first positions.
     moments: Option<Mat<f64>>,

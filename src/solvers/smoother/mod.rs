@@ -6,21 +6,21 @@ mod law;
 mod learning;
 mod posterior;
 mod spread;
+mod tasks;
 mod tuning;
 
 use rayon::prelude::*;
 
-use self::learning::Lesson;
-use self::posterior::{Posterior, Team};
+use self::posterior::Posterior;
+use self::tasks::Task;
 pub(crate) use self::tuning::FAINT_NOISE;
 use self::tuning::*;
 use super::estimator::{Denoised, Estimate, Estimator, Method, Problem, Radii, Resume};
 use super::report::Status;
-use crate::data::{Weight, off_line};
+use crate::data::Weight;
 use crate::linalg::panel::Panel;
-use crate::linalg::statistics::{mean, median, quantile, squared_distance};
+use crate::linalg::statistics::{median, squared_distance};
 use crate::tracks::Tracks;
-use crate::tracks::splines::knots;
 use crate::{Result, Scalar};
 
 /// A Kalman smoother for noisy tracks, and for points that move on their own.
@@ -86,31 +86,26 @@ impl<T: Scalar> Estimator<T> for Smoother {
         if frames < 3 {
             return Ok(Estimate::new(given, Status::Converged));
         }
-        let alone = |column| Team::new(vec![column], frames, first_lesson(&given, column));
-        let mut teams: Vec<Team> = (0..given.shape.points).into_par_iter().map(alone).collect();
-        let mut posterior = Posterior::of(&given, &given, &mut teams, monitor)?;
+        let mut tasks = Task::singles(&given);
+        let mut posterior = Posterior::vague(&given).improved(&given, &mut tasks, monitor)?;
         let size = self.group_size(&given, typical(&posterior.noise));
         if let Some(size) = size.filter(|_| monitor.record("smoothing each point", 1.0).is_none()) {
-            let noise = |column| {
-                let own = posterior.noise.column(column)[..frames].iter().map(|it| it.as_f64());
-                FIRST_NOISE * mean(own).unwrap_or(0.0)
-            };
-            let groups = Team::cover(&posterior.tracks, size)?.into_iter();
-            let first = |members: &[usize]| {
-                Lesson::first(members.iter().map(|&it| noise(it)).collect(), false)
-            };
-            teams =
-                groups.map(|members| Team::new(members.clone(), frames, first(&members))).collect();
-            posterior = Posterior::of(&given, &posterior.tracks, &mut teams, monitor)?;
+            tasks = Task::groups(&given, &posterior, size)?;
+            posterior = posterior.improved(&given, &mut tasks, monitor)?;
         }
-        let resume: Resume<T> = Box::new(move |start, complete, problem| {
-            let posterior = Posterior::of(complete, &start, &mut teams, problem.monitor)?;
-            Ok(conclude(posterior, complete, problem))
+        let resume = problem.holdout.map(|_| -> Resume<T> {
+            let (variances, noise) = (posterior.variances.clone(), posterior.noise.clone());
+            Box::new(move |mut tracks, complete, problem| {
+                tracks.take_from(complete, |had, has| !had.is_observed() && has.is_observed());
+                let posterior = Posterior { tracks, variances, noise }.improved(
+                    complete,
+                    &mut tasks,
+                    problem.monitor,
+                )?;
+                Ok(conclude(posterior, complete, problem))
+            })
         });
-        Ok(Estimate {
-            resume: problem.holdout.map(|_| resume),
-            ..conclude(posterior, &given, problem)
-        })
+        Ok(Estimate { resume, ..conclude(posterior, &given, problem) })
     }
 }
 
@@ -119,7 +114,7 @@ fn conclude<T: Scalar>(
     given: &Tracks<T>,
     problem: &Problem<'_, T>,
 ) -> Estimate<T> {
-    let Posterior { mut tracks, variances, noise, .. } = posterior;
+    let Posterior { mut tracks, variances, noise } = posterior;
     tracks.weights.copy_from_slice(&given.weights);
     if problem.denoise {
         reject(&mut tracks, given, &noise);
@@ -143,12 +138,18 @@ fn conclude<T: Scalar>(
 
 /// Takes the weight from the observations that `smoothed` has left far behind.
 fn reject<T: Scalar>(smoothed: &mut Tracks<T>, given: &Tracks<T>, noise: &Panel<T>) {
-    let harmless = (HARMLESS * given.radius()).powi(2);
+    let (harmless, dims) = ((HARMLESS * given.radius()).powi(2), given.shape.dims);
     smoothed.par_columns_mut().enumerate().for_each(|(column, (track, weights))| {
-        for (frame, (position, weight)) in track.chunks(given.shape.dims).zip(weights).enumerate() {
+        let is_far = |&frame: &usize| {
             let allowed = harmless.max(REJECTED * REJECTED * noise.column(column)[frame].as_f64());
-            *weight =
-                weight.keep_if(squared_distance(position, given.at(column, frame)) <= allowed);
+            squared_distance(&track[frame * dims..][..dims], given.at(column, frame)) > allowed
+        };
+        let far = Vec::from_iter(given.observed_frames(column).filter(is_far));
+        // If many look wrong, it is the model that is.
+        if 4 * far.len() > Weight::count(weights) {
+            track.copy_from_slice(given.track(column));
+        } else {
+            far.into_iter().for_each(|frame| weights[frame] = Weight::MISSING);
         }
     });
 }
@@ -160,14 +161,4 @@ fn typical<T: Scalar>(variances: &Panel<T>) -> f64 {
     };
     median((0..variances.columns()).flat_map(of_column).map(|it| it.as_f64()))
         .map_or(0.0, f64::sqrt)
-}
-
-/// What a column's roughness says of its noise.
-fn first_lesson<T: Scalar>(tracks: &Tracks<T>, column: usize) -> Lesson {
-    let (frames, at) = (knots(tracks.weights(column)), |frame| tracks.at(column, frame));
-    let triples = frames.array_windows::<3>().step_by(frames.len() / CHUNK + 1);
-    let bends = quantile(triples.clone().map(|&three| off_line(three, at)), 0.25).unwrap_or(0.0);
-    let steps = quantile(triples.map(|&[from, to, _]| squared_distance(at(from), at(to))), 0.25)
-        .unwrap_or(0.0);
-    Lesson::first(vec![bends / tracks.shape.dims as f64 / JITTER], bends > SWAMPED * steps)
 }

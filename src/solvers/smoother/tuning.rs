@@ -16,8 +16,6 @@ pub const FAINT_NOISE: f64 = 2e-3;
 /// memory, and lets the law change over a long recording.
 pub const CHUNK: usize = 2048;
 pub const MARGIN: usize = 96;
-/// One chunk in so many is learned from nothing, and starts off those after it.
-pub const TEACHERS: usize = 8;
 /// The entries of the chunks that are in work at once.
 pub const BATCH_ENTRIES: usize = 1 << 21;
 
@@ -47,9 +45,11 @@ pub const DEEPEST_COLOUR: f64 = 0.6;
 pub const RIDGE: [f64; 3] = [0.003, 0.0001, 0.005];
 /// What it counts for that the velocities and the pose at both ends are ordinary ones.
 pub const ENDS: f64 = 0.1;
-/// The pull to the last round's positions: as a share of the prior's, which bounds the condition
-/// number, and beside the size of the scene.
-pub const INERTIA: [f64; 2] = [1e-11, 1e-3];
+/// The pull to the last round's positions, as a share of the prior's. It bounds the condition number.
+pub const INERTIA: f64 = 1e-11;
+/// The precision with which each frame keeps to the straight line through its gap, beside the size of
+/// the scene. It stops a law from running away in a long one.
+pub const TETHER: f64 = 0.05;
 
 /// The degrees of freedom of a single residual. Heavier tails on the shocks let outliers pass for motion.
 pub const NOISE_TAIL: f64 = 4.0;
