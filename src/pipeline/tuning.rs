@@ -53,6 +53,8 @@ pub const QUADRATIC: f64 = 1.0;
 /// After n tests, an error is taken to be known to within this share over √n. The favourite keeps a
 /// class unless it loses by more, since a small sample flatters one of several rivals.
 pub const SAMPLING_ERROR: f64 = 1.5;
+/// It has no such claim on short gaps if it errs by less than this share below a baseline.
+pub const UNPROVEN: f64 = 0.2;
 /// The share of that doubt by which a further member of a mixture must lower the error.
 pub const MINOR_DOUBT: f64 = 0.2;
 /// Errors are taken to cancel as measured only after many more than this number of tests.

@@ -12,6 +12,7 @@ use crate::linalg::simplex::{energy, least_energy};
 use crate::pipeline::candidate::Role;
 use crate::pipeline::tuning::*;
 use crate::tracks::Holdout;
+use crate::tracks::gaps::Kind;
 use crate::tracks::neighbours::Class;
 
 #[derive(Default)]
@@ -21,6 +22,8 @@ pub(crate) struct Blend {
     /// Each hidden gap is a test: its class, what it counts for, and its entries among the residuals.
     tests: Vec<(Class, f64, Range<usize>)>,
     evidence: BTreeMap<Class, Evidence>,
+    /// Whether the favourite is hardly better than a baseline.
+    is_unproven: bool,
 }
 
 /// A number of tests, and the sum over them of the mean products of the candidates' residuals.
@@ -50,30 +53,22 @@ impl Blend {
         self.roles.push(role);
         self.residuals.push(residuals);
         self.fit();
-        let (favourite, newest) =
-            (self.roles.iter().position(|&role| role == Role::Favourite), self.count() - 1);
-        if let Some(favourite) =
-            favourite.filter(|&favourite| is_safe && self.outdoes(newest, favourite))
-        {
+        let Some(favourite) = self.roles.iter().position(|&role| role == Role::Favourite) else { return };
+        let (newest, tests) = (self.count() - 1, self.tests.iter().map(|(_, worth, _)| worth).sum::<f64>());
+        let lead = self.lead(newest, favourite) / tests;
+        self.is_unproven |= role == Role::Baseline && lead > -UNPROVEN;
+        if is_safe && lead > WORTHWHILE + SAMPLING_ERROR / tests.sqrt() {
             (self.roles[favourite], self.roles[newest]) = (Role::Rival, Role::Favourite);
         }
     }
 
-    /// Whether one candidate clearly beats another over all tests, by the logarithms of their errors.
-    fn outdoes(&self, one: usize, other: usize) -> bool {
+    /// The sum over all tests of the logarithm by which one candidate's error is below another's.
+    fn lead(&self, one: usize, other: usize) -> f64 {
         let error = |place: usize, entries: &Range<usize>| {
-            self.residuals[place].0[entries.clone()].iter().map(|&it| dot(it, it)).sum::<f64>()
+            self.residuals[place].0[entries.clone()].iter().map(|&it| dot(it, it)).sum::<f64>() + f64::MIN_POSITIVE
         };
-        let lead = |entries| {
-            (error(other, entries) / error(one, entries))
-                .sqrt()
-                .max(CLEAR_LOSS.recip())
-                .min(CLEAR_LOSS)
-                .ln()
-        };
-        let tests = self.tests.iter().map(|(_, worth, _)| worth).sum::<f64>();
-        let leads = self.tests.iter().map(|(_, worth, entries)| worth * lead(entries)).sum::<f64>();
-        tests > 0.0 && leads / tests > WORTHWHILE + SAMPLING_ERROR / tests.sqrt()
+        let lead = |entries| (error(other, entries) / error(one, entries)).sqrt().clamp(CLEAR_LOSS.recip(), CLEAR_LOSS).ln();
+        self.tests.iter().map(|(_, worth, entries)| worth * lead(entries)).sum()
     }
 
     /// Drops the candidates that have no weight in any class that was tested, but not the first if it
@@ -133,7 +128,9 @@ impl Blend {
         let least = energy(&products, &weights);
         members.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
         let favourite = members.iter().position(|&place| self.roles[place] == Role::Favourite);
-        let favourite = favourite.map(|rank| (&members[rank..=rank], WORTHWHILE + doubt));
+        // It keeps the benefit of the doubt in long gaps, where it has the least to lose.
+        let is_short = class.kind.index() < Kind::SHORT && !class.kind.open;
+        let favourite = favourite.filter(|_| !(self.is_unproven && is_short)).map(|rank| (&members[rank..=rank], WORTHWHILE + doubt));
         let simpler = favourite.into_iter().chain(
             (1..members.len()).map(|count| (&members[..count], WORTHWHILE + MINOR_DOUBT * doubt)),
         );
