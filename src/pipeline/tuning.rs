@@ -53,7 +53,7 @@ pub const QUADRATIC: f64 = 1.0;
 /// After n tests, an error is taken to be known to within this share over √n. The favourite keeps a
 /// class unless it loses by more, since a small sample flatters one of several rivals.
 pub const SAMPLING_ERROR: f64 = 1.5;
-/// It has no such claim on short gaps if it errs by less than this share below a baseline.
+/// It has no such claim on short gaps if it errs by less than this share below straight lines.
 pub const UNPROVEN: f64 = 0.2;
 /// The share of that doubt by which a further member of a mixture must lower the error.
 pub const MINOR_DOUBT: f64 = 0.2;

@@ -144,6 +144,17 @@ fn a_point_that_whole_chunks_lack_harms_nothing_and_stays_in_the_scene() {
     }
 }
 
+#[test]
+fn a_hold_out_leaves_no_trace_in_the_smoothers_result() {
+    // The copy of the long gap takes another point out of its group for the trial.
+    let truth = synthetic::markers::<f64>(600, 6, 1).unwrap();
+    let observed =
+        hide(&truth, |frame, point| (point == 0 && frame > 150) || (frame + 7 * point) % 40 == 20);
+    let solution = Auto::default().solve_with(&observed, Run::default().denoise(true)).unwrap();
+    let errors = distances(&truth, solution.sequence());
+    assert_below!(rms((0..3600).filter(|entry| entry % 6 > 0).map(|entry| errors[entry])), 1e-4);
+}
+
 /// Markers whose noise is eight times as large in one sample of five, and which those are.
 fn unevenly_noisy(truth: &Sequence<f64>) -> (Sequence<f64>, Vec<bool>) {
     let (mut rng, mut noisy) = (Pcg64::seed_from_u64(4), truth.clone());

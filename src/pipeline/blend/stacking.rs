@@ -22,8 +22,8 @@ pub(crate) struct Blend {
     /// Each hidden gap is a test: its class, what it counts for, and its entries among the residuals.
     tests: Vec<(Class, f64, Range<usize>)>,
     evidence: BTreeMap<Class, Evidence>,
-    /// Whether the favourite is hardly better than a baseline.
-    is_unproven: bool,
+    /// Whether the favourite is hardly better than the first and simplest baseline.
+    is_unproven: Option<bool>,
 }
 
 /// A number of tests, and the sum over them of the mean products of the candidates' residuals.
@@ -53,10 +53,14 @@ impl Blend {
         self.roles.push(role);
         self.residuals.push(residuals);
         self.fit();
-        let Some(favourite) = self.roles.iter().position(|&role| role == Role::Favourite) else { return };
-        let (newest, tests) = (self.count() - 1, self.tests.iter().map(|(_, worth, _)| worth).sum::<f64>());
+        let Some(favourite) = self.roles.iter().position(|&role| role == Role::Favourite) else {
+            return;
+        };
+        let (newest, tests) =
+            (self.count() - 1, self.tests.iter().map(|(_, worth, _)| worth).sum::<f64>());
         let lead = self.lead(newest, favourite) / tests;
-        self.is_unproven |= role == Role::Baseline && lead > -UNPROVEN;
+        self.is_unproven =
+            self.is_unproven.or((role == Role::Baseline).then_some(lead > -UNPROVEN));
         if is_safe && lead > WORTHWHILE + SAMPLING_ERROR / tests.sqrt() {
             (self.roles[favourite], self.roles[newest]) = (Role::Rival, Role::Favourite);
         }
@@ -65,9 +69,15 @@ impl Blend {
     /// The sum over all tests of the logarithm by which one candidate's error is below another's.
     fn lead(&self, one: usize, other: usize) -> f64 {
         let error = |place: usize, entries: &Range<usize>| {
-            self.residuals[place].0[entries.clone()].iter().map(|&it| dot(it, it)).sum::<f64>() + f64::MIN_POSITIVE
+            self.residuals[place].0[entries.clone()].iter().map(|&it| dot(it, it)).sum::<f64>()
+                + f64::MIN_POSITIVE
         };
-        let lead = |entries| (error(other, entries) / error(one, entries)).sqrt().clamp(CLEAR_LOSS.recip(), CLEAR_LOSS).ln();
+        let lead = |entries| {
+            (error(other, entries) / error(one, entries))
+                .sqrt()
+                .clamp(CLEAR_LOSS.recip(), CLEAR_LOSS)
+                .ln()
+        };
         self.tests.iter().map(|(_, worth, entries)| worth * lead(entries)).sum()
     }
 
@@ -130,7 +140,9 @@ impl Blend {
         let favourite = members.iter().position(|&place| self.roles[place] == Role::Favourite);
         // It keeps the benefit of the doubt in long gaps, where it has the least to lose.
         let is_short = class.kind.index() < Kind::SHORT && !class.kind.open;
-        let favourite = favourite.filter(|_| !(self.is_unproven && is_short)).map(|rank| (&members[rank..=rank], WORTHWHILE + doubt));
+        let favourite = favourite
+            .filter(|_| !(self.is_unproven == Some(true) && is_short))
+            .map(|rank| (&members[rank..=rank], WORTHWHILE + doubt));
         let simpler = favourite.into_iter().chain(
             (1..members.len()).map(|count| (&members[..count], WORTHWHILE + MINOR_DOUBT * doubt)),
         );

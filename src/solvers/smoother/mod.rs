@@ -90,7 +90,7 @@ impl<T: Scalar> Estimator<T> for Smoother {
         let mut posterior = Posterior::vague(&given).improved(&given, &mut tasks, monitor)?;
         let size = self.group_size(&given, typical(&posterior.noise));
         if let Some(size) = size.filter(|_| monitor.record("smoothing each point", 1.0).is_none()) {
-            tasks = Task::groups(&given, &posterior, size)?;
+            tasks = Task::groups(&given, &posterior, tasks, size)?;
             posterior = posterior.improved(&given, &mut tasks, monitor)?;
         }
         let resume = problem.holdout.map(|_| -> Resume<T> {

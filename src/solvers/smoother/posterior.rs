@@ -9,6 +9,7 @@ use super::group::Group;
 use super::learning::Resolution;
 use super::tasks::Task;
 use super::tuning::{BATCH_ENTRIES, MARGIN, NEGLIGIBLE};
+use crate::data::Weight;
 use crate::linalg::panel::Panel;
 use crate::solvers::monitor::Monitor;
 use crate::tracks::Tracks;
@@ -33,7 +34,7 @@ impl<T: Scalar> Posterior<T> {
         Self { tracks: given.clone(), variances, noise }
     }
 
-    /// That of the observations of `given`, wherever one of the `tasks` reaches. They start from this
+    /// That of the observations of `given`, wherever one of the `tasks` has any. They start from this
     /// one's positions, and keep what they learn.
     pub fn improved(
         self,
@@ -48,6 +49,13 @@ impl<T: Scalar> Posterior<T> {
             |round: usize| round >= monitor.max_iterations(usize::MAX) || monitor.is_interrupted();
         let (start, mut merged) = (self.tracks.clone(), self);
         let solve = |task: &mut Task| {
+            if task
+                .members
+                .iter()
+                .all(|&it| Weight::count(&given.weights(it)[task.frames.clone()]) == 0)
+            {
+                return Ok(Vec::new());
+            }
             let mut group = Group::new([given, &start], &task.members, task.frames.clone());
             task.lesson = task.lesson.improve(&mut group, resolution, stop)?;
             keep_lengths(&mut group);

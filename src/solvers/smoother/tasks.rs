@@ -1,5 +1,6 @@
 //! Which points are smoothed together, in which frames, and what they start from.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -22,7 +23,7 @@ pub(super) struct Task {
 }
 
 impl Task {
-    /// Each point alone, in each chunk that shows it.
+    /// Each point alone, in each chunk.
     pub fn singles<T: Scalar>(given: &Tracks<T>) -> Vec<Self> {
         let single = |column: usize, frames: Range<usize>| {
             let observed = knots(&given.weights(column)[frames.clone()]);
@@ -36,22 +37,19 @@ impl Task {
                 vec![bends / given.shape.dims as f64 / JITTER],
                 bends > SWAMPED * steps,
             );
-            (!observed.is_empty()).then(|| Self {
-                members: vec![column],
-                frames: frames.clone(),
-                lesson,
-            })
+            Self { members: vec![column], frames: frames.clone(), lesson }
         };
         let of_column =
-            |column| chunks(given.shape.frames).filter_map(move |frames| single(column, frames));
+            |column| chunks(given.shape.frames).map(move |frames| single(column, frames));
         (0..given.shape.points).into_par_iter().flat_map_iter(of_column).collect()
     }
 
     /// Groups of about `size` neighbours, which were smoothed `alone` before. A point that a chunk
-    /// mostly lacks stays out of it, since nothing there would teach its part in the law.
+    /// mostly lacks keeps its task among the `singles`, since nothing there would teach its part in a law.
     pub fn groups<T: Scalar>(
         given: &Tracks<T>,
         alone: &Posterior<T>,
+        singles: Vec<Self>,
         size: usize,
     ) -> Result<Vec<Self>> {
         let group = |members: &[usize], frames: Range<usize>| {
@@ -69,12 +67,19 @@ impl Task {
             (members.len() > 1).then_some(Self { members, frames, lesson })
         };
         let sets = cover(&alone.tracks, size)?;
-        Ok(sets
+        let mut tasks = Vec::from_iter(sets.iter().flat_map(|members| {
+            chunks(given.shape.frames).filter_map(move |frames| group(members, frames))
+        }));
+        let places = tasks
             .iter()
-            .flat_map(|members| {
-                chunks(given.shape.frames).filter_map(move |frames| group(members, frames))
-            })
-            .collect())
+            .flat_map(|task| task.members.iter().map(|&member| (member, task.frames.start)));
+        let grouped = HashSet::<_>::from_iter(places);
+        tasks.extend(
+            singles
+                .into_iter()
+                .filter(|task| !grouped.contains(&(task.members[0], task.frames.start))),
+        );
+        Ok(tasks)
     }
 }
 
