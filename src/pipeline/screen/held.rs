@@ -19,11 +19,11 @@ impl Repeats {
             (0..tracks.shape.points).into_par_iter().step_by(tracks.shape.points / 256 + 1);
         let count = |mut counts: Vec<[u32; 3]>, column| {
             let mut was_held = false;
-            for frame in 1..frames {
+            for (frame, counts) in counts.iter_mut().enumerate().skip(1) {
                 let is_step =
                     tracks.is_observed(column, frame) && tracks.is_observed(column, frame - 1);
                 let is_held = is_step && tracks.at(column, frame) == tracks.at(column, frame - 1);
-                let terms = counts[frame].iter_mut().zip([is_step, is_held, is_held && !was_held]);
+                let terms = counts.iter_mut().zip([is_step, is_held, is_held && !was_held]);
                 terms.for_each(|(count, term)| *count += u32::from(term));
                 was_held = is_held;
             }

@@ -9,8 +9,11 @@ use crate::geometry::rigid::vector;
 use crate::linalg::statistics::median;
 use crate::{Result, Scalar, Shape};
 
-/// The frame and point of each, and the mask without them. `None` if there are none.
-pub(crate) fn find<T: Scalar>(input: Input<'_, T>) -> Result<Option<(Vec<(usize, usize)>, Mask)>> {
+/// A frame and a point.
+type Entry = (usize, usize);
+
+/// Each of them, and the mask without them. `None` if there are none.
+pub(crate) fn find<T: Scalar>(input: Input<'_, T>) -> Result<Option<(Vec<Entry>, Mask)>> {
     let (Shape { frames, points, .. }, Input { sequence, mask }) = (input.sequence.shape(), input);
     let Some((low, high)) = bulk(input) else { return Ok(None) };
     let is_far = |frame: usize, point: usize| {
@@ -44,7 +47,7 @@ pub(crate) fn find<T: Scalar>(input: Input<'_, T>) -> Result<Option<(Vec<(usize,
         let runs = observed.chunk_by(|&a, &b| is_far(a, point) == is_far(b, point));
         Vec::from_iter(runs.filter(is_wild).flatten().map(|&frame| (frame, point)))
     };
-    let wild: Vec<(usize, usize)> = (0..points).into_par_iter().flat_map_iter(of_track).collect();
+    let wild: Vec<Entry> = (0..points).into_par_iter().flat_map_iter(of_track).collect();
     let mut weights = mask.weights().to_vec();
     wild.iter().for_each(|(frame, point)| weights[frame * points + point] = Weight::MISSING);
     (!wild.is_empty()).then(|| Ok((wild, Mask::new(sequence, weights)?))).transpose()
