@@ -11,6 +11,7 @@ fn formats(criterion: &mut Criterion) {
         let truth = synthetic::body::<f32>(frames, points, 1).unwrap();
         let damaged = Damage::uniform(0.3).apply(&truth.sequence, 2).unwrap().into_sequence();
         let mut description = Description::new(damaged.shape(), Precision::Single);
+        (description.rate, description.units) = (Some(100.0), Some("m".into()));
         description.faces = truth.faces.iter().map(|face| face.to_vec()).collect();
         for &extension in extensions {
             let folder = tempfile::tempdir().unwrap();

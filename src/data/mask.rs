@@ -43,6 +43,16 @@ impl Mask {
         Self::new(sequence, vec![Weight::FULL; sequence.shape().frames * sequence.shape().points])
     }
 
+    /// The same without any observation of `points`, unless that leaves none.
+    pub fn without(&self, points: &[usize]) -> Option<Self> {
+        let mut weights = (!points.is_empty()).then(|| self.weights.clone())?;
+        for weights in weights.chunks_mut(self.shape.points) {
+            points.iter().for_each(|&point| weights[point] = Weight::MISSING);
+        }
+        let observations = Weight::count(&weights);
+        (observations > 0).then_some(Self { weights, observations, shape: self.shape })
+    }
+
     /// The `(frames, points)` array.
     pub fn weights(&self) -> &[Weight] {
         &self.weights

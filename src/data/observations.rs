@@ -30,6 +30,7 @@ use crate::{Result, Scalar, Shape};
 pub struct Observations<T> {
     sequence: Sequence<T>,
     mask: Mask,
+    cuts: Vec<usize>,
     seen: OnceLock<Vec<bool>>,
 }
 
@@ -38,6 +39,7 @@ pub struct Observations<T> {
 pub(crate) struct Input<'a, T> {
     pub sequence: SequenceRef<'a, T>,
     pub mask: &'a Mask,
+    pub cuts: &'a [usize],
 }
 
 impl<T: Scalar> Observations<T> {
@@ -123,6 +125,19 @@ impl<T: Scalar> Observations<T> {
         })
     }
 
+    /// States that a new take begins at each of the frames `cuts`, so that no gap is bridged across
+    /// one. Without this, only the cuts at which the points jump are found.
+    ///
+    /// # Errors
+    /// If a cut is not between two frames.
+    pub fn with_cuts(self, cuts: &[usize]) -> Result<Self> {
+        for &cut in cuts {
+            let is_inside = (1..self.shape().frames).contains(&cut);
+            check("a cut", cut as f64, is_inside, "a frame other than the first")?;
+        }
+        Ok(Self { cuts: cuts.to_vec(), ..self })
+    }
+
     pub(crate) fn weighted(sequence: Sequence<T>, weights: Vec<Weight>) -> Result<Self> {
         precompiled!(T, |sequence: Sequence<T>, weights: Vec<Weight>| -> Result<Observations<T>> {
             observe(sequence, weights)
@@ -201,11 +216,11 @@ impl<T: Scalar> Observations<T> {
         entries.for_each(|(frame, point)| {
             weights[frame * self.shape().points + point] = Weight::MISSING
         });
-        Self::weighted(self.sequence.clone(), weights)
+        Self::weighted(self.sequence.clone(), weights)?.with_cuts(&self.cuts)
     }
 
     pub(crate) fn input(&self) -> Input<'_, T> {
-        Input { sequence: self.sequence.as_ref(), mask: &self.mask }
+        Input { sequence: self.sequence.as_ref(), mask: &self.mask, cuts: &self.cuts }
     }
 }
 
@@ -219,7 +234,7 @@ fn observe<T: Scalar>(mut sequence: Sequence<T>, weights: Vec<Weight>) -> Result
             *point = point.map(|value| value * keep);
         })
     });
-    Ok(Observations { sequence, mask, seen: OnceLock::new() })
+    Ok(Observations { sequence, mask, cuts: Vec::new(), seen: OnceLock::new() })
 }
 
 fn full_weights(shape: Shape) -> Vec<Weight> {

@@ -9,6 +9,9 @@ use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Equivalenc
 use crate::Scalar;
 use crate::solvers::papers::admm::exchange::Exchange;
 
+/// The most numbers in one call. MPI counts them in 32 bits, and some libraries their bytes too.
+const MAX_COUNT: usize = 1 << 27;
+
 /// Ranks in order, each a neighbour of the next.
 pub(super) struct Chain {
     communicator: SimpleCommunicator,
@@ -42,7 +45,9 @@ impl Chain {
 
     fn reduce(&self, values: &mut [f64], operation: SystemOperation) {
         self.sent.update(|sent| sent + size_of_val(values) as u64);
-        self.communicator.all_reduce_into(&values.to_vec(), values, operation);
+        for values in values.chunks_mut(MAX_COUNT) {
+            self.communicator.all_reduce_into(&values.to_vec(), values, operation);
+        }
     }
 
     /// Sends in the type `W`, which has the precision of `T`.
@@ -58,12 +63,15 @@ impl Chain {
             for (peer, message) in peers.iter().zip(&outgoing) {
                 if let Some(peer) = peer {
                     self.sent.update(|sent| sent + size_of_val(&message[..]) as u64);
-                    requests.push(peer.immediate_send(scope, &message[..]));
+                    requests
+                        .extend(message.chunks(MAX_COUNT).map(|it| peer.immediate_send(scope, it)));
                 }
             }
             for (peer, message) in peers.iter().zip(&mut incoming) {
                 if let Some(peer) = peer {
-                    peer.receive_into(&mut message[..]);
+                    for piece in message.chunks_mut(MAX_COUNT) {
+                        peer.receive_into(piece);
+                    }
                 }
             }
             requests.into_iter().for_each(|request| request.wait_without_status());

@@ -59,7 +59,7 @@ pub enum Method<'a, T> {
 ///
 /// # Errors
 /// All ranks fail together: those at fault with their own error, and the rest with
-/// [`Error::PeerFailed`].
+/// [`Error::PeerFailed`]. Unless rayon has one thread, MPI must have granted `Funneled` or more.
 pub fn fill<T: Scalar, E: From<Error>>(
     communicator: &impl Communicator,
     shape: Shape,
@@ -68,7 +68,7 @@ pub fn fill<T: Scalar, E: From<Error>>(
     mut read: impl FnMut(Range<usize>) -> Result<Sequence<T>, E>,
 ) -> Result<Option<Part<T>>, E> {
     let all = Chain::new(communicator.duplicate());
-    all.agree(check_same(shape, &all))?;
+    all.agree(check_same(shape, &all).and(check_threading()))?;
     let share = method.share(shape.frames, all.rank(), all.len(), &run);
     let workers = all.subset(share.is_some());
     let loaded = all.agree(share.map(|share| load(share, shape, &mut read)).transpose())?;
@@ -90,6 +90,14 @@ fn check_same(shape: Shape, chain: &Chain) -> Result<()> {
 }
 
 /// Reads the frames of `share`, and more on either side for as long as they show nothing.
+fn check_threading() -> Result<()> {
+    let is_granted = mpi::environment::threading_support() >= mpi::Threading::Funneled;
+    (is_granted || rayon::current_num_threads() == 1).then_some(()).ok_or(Error::Unsupported {
+        option: "more than one thread on a rank",
+        needs: "an MPI library that grants MPI_THREAD_FUNNELED",
+    })
+}
+
 fn load<T: Scalar, E: From<Error>>(
     mut share: Share,
     shape: Shape,
@@ -173,13 +181,15 @@ impl<T: Scalar> Method<'_, T> {
                     clusters::solve(model, observed, share, run, chain)
                 }
                 Method::Windows(solver) => {
-                    let max_gap = run.max_gap.take().unwrap_or(usize::MAX);
+                    let (max_gap, skipped) =
+                        (run.max_gap.take().unwrap_or(usize::MAX), run.skipped);
                     let mut solution = chain.agree(solver.solve_with(observed, run))?;
                     interpolate::across_ranks(
                         &mut solution.sequence,
                         share.local(&share.own),
                         chain,
                     );
+                    solution.restore(skipped, observed.input());
                     if max_gap < usize::MAX {
                         solution.reopen(observed.gaps().filter(|gap| gap.frames.len() > max_gap));
                     }

@@ -80,13 +80,21 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.path.display())?;
-        match self.place {
-            Some(Place::Line(line)) => write!(f, ", line {line}")?,
-            Some(Place::Byte(byte)) => write!(f, ", byte {byte}")?,
-            None => {}
+        if self.path.as_os_str().is_empty() {
+            return f.write_str(&self.cause);
         }
+        write!(f, "{}", self.path.display())?;
+        self.place.iter().try_for_each(|place| write!(f, ", {place}"))?;
         write!(f, ": {}", self.cause)
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Line(line) => write!(f, "line {line}"),
+            Self::Byte(byte) => write!(f, "byte {byte}"),
+        }
     }
 }
 

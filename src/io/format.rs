@@ -4,8 +4,8 @@ use std::fmt;
 use std::path::Path;
 
 use super::error::fault;
-use super::{Error, Result};
-use crate::Shape;
+use super::text::is_any_of;
+use super::{Description, Error, Result};
 
 /// A file format. It follows the extension, in any letter case.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,11 +25,13 @@ pub enum Format {
     C3d,
     /// The marker table of Motion Analysis and OpenSim.
     Trc,
-    /// A table with one row for each frame.
+    /// A table of text, whatever splits its cells. New files have commas.
     Csv,
+    /// The same, with the extension `tsv`, `txt` or `dat`. New files have tabs.
+    Tsv,
 }
 
-const EXTENSIONS: [(&str, Format); 8] = [
+const EXTENSIONS: [(&str, Format); 11] = [
     ("npy", Format::Npy),
     ("npz", Format::Npz),
     ("pc2", Format::Pc2),
@@ -38,7 +40,11 @@ const EXTENSIONS: [(&str, Format); 8] = [
     ("c3d", Format::C3d),
     ("trc", Format::Trc),
     ("csv", Format::Csv),
+    ("tsv", Format::Tsv),
+    ("txt", Format::Tsv),
+    ("dat", Format::Tsv),
 ];
+const HDF5: [&str; 5] = ["h5", "hdf5", "hdf", "slp", "nwb"];
 
 impl Format {
     /// The format that the extension of `path` names.
@@ -53,6 +59,11 @@ impl Format {
         matches!(self, Self::Npy | Self::Pc2 | Self::Ply | Self::Obj)
     }
 
+    /// Whether the points are named markers or keypoints: C3D and the tables.
+    pub fn holds_markers(self) -> bool {
+        matches!(self, Self::C3d | Self::Trc | Self::Csv | Self::Tsv)
+    }
+
     pub(super) fn is_mesh(self) -> bool {
         matches!(self, Self::Ply | Self::Obj)
     }
@@ -61,17 +72,39 @@ impl Format {
         EXTENSIONS[self as usize].0
     }
 
-    pub(super) fn unknown() -> Error {
+    pub(super) fn unknown(path: &Path) -> Error {
+        if is_any_of(path.extension().unwrap_or_default().as_encoded_bytes(), &HDF5) {
+            return fault!(
+                Unsupported,
+                "HDF5 needs the Python package: load the file with `movement` or `h5py`, and pass \
+                 the result to `pointfill.fill`; or export it as CSV"
+            );
+        }
         let known = EXTENSIONS.map(|(extension, _)| extension).join(", ");
         fault!(Unsupported, "the extension names no known format ({known})")
     }
 
-    pub(super) fn check_holds(self, shape: Shape) -> Result<()> {
+    /// Checks that a new file can hold what is described, and that nothing need be made up for it.
+    pub(super) fn check_holds(
+        self,
+        Description { shape, rate, units, .. }: &Description,
+        is_new: bool,
+    ) -> Result<()> {
         shape.values()?;
-        if shape.dims == 3 || matches!(self, Self::Npy | Self::Npz | Self::Csv) {
-            return Ok(());
+        if shape.dims != 3 && !matches!(self, Self::Npy | Self::Npz | Self::Csv | Self::Tsv) {
+            return Err(fault!(
+                Unsupported,
+                "{self} holds 3D points only; {shape} need NPY, NPZ or CSV"
+            ));
         }
-        Err(fault!(Unsupported, "{self} holds 3D points only; {shape} need NPY, NPZ or CSV"))
+        let lacking = match (rate, units) {
+            _ if !is_new || !matches!(self, Self::C3d | Self::Trc) => return Ok(()),
+            (Some(_), Some(_)) => return Ok(()),
+            (None, Some(_)) => "a rate: give --rate",
+            (Some(_), None) => "units: give --units",
+            (None, None) => "a rate and units: give --rate and --units",
+        };
+        Err(fault!(Unsupported, "{self} must state {lacking}, or complete the `Description`"))
     }
 }
 

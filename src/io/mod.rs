@@ -30,24 +30,27 @@ mod format;
 mod limits;
 mod mesh;
 mod number;
+mod placeholders;
 mod recording;
 mod staged;
 mod table;
 mod text;
+mod timeline;
+mod units;
 mod writer;
-mod zeros;
 
 use std::path::Path;
 
+pub use array::Axes;
 pub use description::{Description, Label, Precision};
 pub use error::{Error, ErrorKind, Place, Result};
 pub use format::Format;
+pub use placeholders::{ZeroCount, Zeros};
 pub use recording::{ReadOptions, Recording};
 pub use staged::{Staged, check_outputs};
 pub use writer::{Writer, write_part};
-pub use zeros::{ZeroCount, Zeros};
 
-use self::array::npy;
+use self::array::{Layout, npy};
 use self::error::{fault, in_file};
 use self::number::{Kind, Number};
 use crate::{Scalar, Sequence};
@@ -60,7 +63,8 @@ pub fn read<T: Scalar>(path: impl AsRef<Path>) -> Result<Sequence<T>> {
     Recording::open(path)?.read()
 }
 
-/// Writes a new file or folder, in the format that its extension names: see [`Writer`].
+/// Writes a new file or folder, in the format that its extension names. C3D and TRC need a rate and
+/// units, and so a [`Writer`].
 ///
 /// # Errors
 /// As [`Writer::create`] and [`Writer::write`].
@@ -105,7 +109,10 @@ pub fn stage_mask(path: impl AsRef<Path>, flags: &[bool], points: usize) -> Resu
         if points == 0 || !flags.len().is_multiple_of(points) {
             return Err(fault!(Mismatch, "{} flags are not frames of {points}", flags.len()));
         }
-        let mut bytes = npy::header(Number::little(Kind::U8), &[flags.len() / points, points])?;
+        let mut bytes = npy::header(&Layout::new(
+            Number::little(Kind::U8),
+            vec![flags.len() / points, points],
+        ))?;
         bytes.extend_from_slice(bytemuck::cast_slice(flags));
         Staged::bytes(path, &bytes)
     })

@@ -4,15 +4,15 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::array::{Array, Confidences, Mask, npy, npz, pc2};
+use super::array::{Array, Axes, Field, Rating, Scale, Tracked, View, npy, npz, pc2};
 use super::c3d::C3d;
 use super::error::{fault, in_file};
 use super::mesh::Folder;
+use super::placeholders::{Survey, Verdict, has_constants};
 use super::table::{Table, csv, trc};
-use super::zeros::{Survey, Verdict, has_zeros};
-use super::{Description, Format, Result, ZeroCount, Zeros};
+use super::{Description, Format, Result, ZeroCount, Zeros, units};
 use crate::scalar::precompiled;
-use crate::{Scalar, Sequence, Shape};
+use crate::{Observations, Scalar, Sequence, Shape};
 
 /// How to interpret an input.
 #[derive(Debug, Clone, Default)]
@@ -22,17 +22,19 @@ pub struct ReadOptions {
     pub mask: Option<PathBuf>,
     /// An NPY array of shape `(frames, points)` with a tracker's confidences. A point with 0 is missing.
     pub confidence: Option<PathBuf>,
-    /// Points with a lower confidence are missing too.
+    /// Points with a lower confidence are missing too. It replaces the format's own least probability.
     pub min_confidence: Option<f32>,
-    /// The meaning of points at exactly the origin.
+    /// The meaning of points at exactly the origin, and of other placeholders.
     pub zeros: Zeros,
     /// The member of an NPZ archive that holds the positions.
     pub member: Option<String>,
+    /// The layout of an NPY or NPZ array that is not `(frames, points, coordinates)`.
+    pub axes: Option<Axes>,
     /// Frames per second, for a file that does not say.
     pub rate: Option<f64>,
     /// The unit of length, for a file that does not say.
     pub units: Option<String>,
-    /// Whether the angles, forces and the like that a C3D file stores as points count as points.
+    /// Whether the angles, forces and the like of a C3D file or a table count as points.
     pub all_points: bool,
 }
 
@@ -48,17 +50,17 @@ pub struct Recording {
     format: Format,
     description: Description,
     notes: Vec<String>,
-    mask: Option<Mask>,
-    confidences: Option<Confidences>,
-    verdict: OnceLock<Verdict>,
+    mask: Option<Rating>,
+    confidences: Option<Rating>,
+    pub(super) verdict: OnceLock<Verdict>,
 }
 
 /// What is needed to read the coordinates, and to write a copy that differs only in them.
 #[derive(Debug)]
 pub(super) enum Source {
-    Npy(Array),
+    Npy(Tracked),
     Npz(npz::Archive),
-    Pc2(Array, pc2::Timing),
+    Pc2(Tracked, pc2::Timing),
     Folder(Folder),
     C3d(C3d),
     Table(Table),
@@ -81,21 +83,25 @@ impl Recording {
         let path = path.as_ref();
         in_file(path, || {
             let mut notes = Vec::new();
-            let (format, source, mut description) = Source::open(path, &options, &mut notes)?;
+            let (format, mut source, mut description) = Source::open(path, &options, &mut notes)?;
             description.rate = description.rate.or(options.rate);
-            description.units = description.units.or(options.units.clone());
+            let given = options.units.as_ref().map(|it| units::spelled(it.as_bytes()));
+            description.units = description.units.or(given);
             description.check()?;
-            let open_mask =
-                |path| in_file(path, || Mask::new(npy::open(path)?, description.shape, false));
-            let mask = options.mask.as_deref().map(open_mask).transpose()?;
-            let open_confidences =
-                |path| in_file(path, || Confidences::new(npy::open(path)?, description.shape));
-            let confidences = options.confidence.as_deref().map(open_confidences).transpose()?;
-            if confidences.is_none() && options.min_confidence.is_some() {
-                return Err(fault!(
-                    Mismatch,
-                    "a least confidence was given, but there are no confidences"
-                ));
+            let plain = View::plain(description.shape);
+            let views = [&plain, source.tracked().map_or(&plain, |it| &it.positions.view)];
+            let open = |path: &Option<PathBuf>, scale, least| {
+                let open = |path| in_file(path, || Rating::new(npy::open(path)?, views, scale));
+                path.as_deref().map(|path| open(path).map(|it| Rating { least, ..it })).transpose()
+            };
+            let mask = open(&options.mask, Scale::Visible, 0.5f32.next_up())?;
+            let confidences = open(
+                &options.confidence,
+                Scale::Score,
+                options.min_confidence.unwrap_or(f32::NEG_INFINITY),
+            )?;
+            if let (Some(least), None) = (options.min_confidence, &confidences) {
+                source.set_least(least)?;
             }
             let (path, verdict) = (path.to_owned(), OnceLock::new());
             Ok(Self {
@@ -129,7 +135,37 @@ impl Recording {
 
     /// How exact zeros were read. The counts are 0 until a frame that has one is read.
     pub fn zeros(&self) -> ZeroCount {
-        self.verdict.get().map(|verdict| verdict.count).unwrap_or_default()
+        self.verdict.get().map(|verdict| verdict.zeros).unwrap_or_default()
+    }
+
+    /// The constants that stood for missing points, each with the number of those. There are none
+    /// until a frame that has one is read.
+    pub fn placeholders(&self) -> &[(f64, usize)] {
+        self.verdict.get().map_or(&[], |verdict| &verdict.placeholders)
+    }
+
+    /// All frames as a solver takes them, with the file's confidences and cuts.
+    ///
+    /// # Errors
+    /// As [`read`](Self::read), and if no point was seen.
+    pub fn observations<T: Scalar>(&self) -> Result<Observations<T>> {
+        let (sequence, Description { shape, cuts, labels, .. }) = (self.read()?, &self.description);
+        let confidences = self.confidences(0..shape.frames)?;
+        let is_rated = confidences.is_some();
+        let observed = match confidences {
+            Some(confidences) => Observations::with_confidence(sequence, &confidences),
+            None => Observations::new(sequence),
+        };
+        let blame = |error: crate::Error| match error {
+            crate::Error::Infinite { point, .. } if !labels.is_empty() => {
+                super::Error::from(error).about(&labels[point])
+            }
+            crate::Error::NothingObserved if is_rated => {
+                fault!(Unsupported, "{error}, or has too low a confidence; see --min-confidence")
+            }
+            _ => error.into(),
+        };
+        in_file(&self.path, || observed.and_then(|it| it.with_cuts(cuts)).map_err(blame))
     }
 
     /// All frames.
@@ -140,8 +176,8 @@ impl Recording {
         self.read_frames(0..self.description.shape.frames)
     }
 
-    /// A run of frames, with the values that [`read`](Self::read) gives them. The first exact zero
-    /// that turns up costs one pass over the file, a window at a time, to tell what it means.
+    /// A run of frames, with the values that [`read`](Self::read) gives them. The first possible
+    /// placeholder costs one pass over the file, a window at a time, to tell what it means.
     ///
     /// # Errors
     /// As [`read`](Self::read), and if `frames` is empty or reaches past the end.
@@ -151,7 +187,7 @@ impl Recording {
             in_file(&recording.path, || {
                 recording.check(&frames)?;
                 let mut window = recording.read_masked(frames)?;
-                if recording.options.zeros != Zeros::Real && has_zeros(&window) {
+                if recording.options.zeros != Zeros::Real && has_constants(&window) {
                     recording.verdict(&window)?.apply(&mut window);
                 }
                 Ok(window)
@@ -164,8 +200,17 @@ impl Recording {
     /// # Errors
     /// As [`read_frames`](Self::read_frames).
     pub fn confidences(&self, frames: Range<usize>) -> Result<Option<Vec<f32>>> {
-        in_file(&self.path, || self.check(&frames))?;
-        self.confidences.as_ref().map(|confidences| confidences.read(frames)).transpose()
+        in_file(&self.path, || {
+            self.check(&frames)?;
+            let own = self.source.tracked().and_then(|it| Some(&it.ratings[it.graded()?]));
+            match (self.confidences.as_ref().or(own), &self.source) {
+                (Some(rating), _) => rating.confidences(frames).map(Some),
+                (_, Source::Table(table)) if table.has_confidences() => {
+                    table.confidences(frames).map(Some)
+                }
+                _ => Ok(None),
+            }
+        })
     }
 
     fn check(&self, frames: &Range<usize>) -> Result<()> {
@@ -178,18 +223,9 @@ impl Recording {
 
     fn read_masked<T: Scalar>(&self, frames: Range<usize>) -> Result<Sequence<T>> {
         let shape = self.description.shape;
-        let mut values = self.source.read(shape, frames.clone())?;
-        let member = if let Source::Npz(archive) = &self.source { archive.mask() } else { None };
-        for mask in member.into_iter().chain(&self.mask) {
-            mask.hide(frames.clone(), &mut values)?;
-        }
-        let least = self.options.min_confidence.unwrap_or(f32::NEG_INFINITY);
-        for (position, confidence) in
-            values.chunks_mut(shape.dims).zip(self.confidences(frames.clone())?.unwrap_or_default())
-        {
-            if confidence == 0.0 || confidence < least {
-                position.fill(T::nan());
-            }
+        let mut values = self.source.read(frames.clone())?;
+        for rating in self.mask.iter().chain(&self.confidences) {
+            rating.hide(frames.clone(), &mut values)?;
         }
         Ok(Sequence::new(values, Shape { frames: frames.len(), ..shape })?)
     }
@@ -209,8 +245,7 @@ impl Recording {
                 survey.add(&self.read_masked::<T>(start..shape.frames.min(start + step))?);
             }
         }
-        let markers = matches!(self.source, Source::C3d(_) | Source::Table(_));
-        let verdict = survey.verdict(self.options.zeros, markers);
+        let verdict = survey.verdict(self.options.zeros, self.format.holds_markers());
         Ok(self.verdict.get_or_init(|| verdict))
     }
 }
@@ -224,38 +259,80 @@ impl Source {
         fn wrap<S>(opened: (S, Description), as_source: fn(S) -> Source) -> (Source, Description) {
             (as_source(opened.0), opened.1)
         }
-        let describe = |array: &Array| {
-            array.layout.shape().map(|it| Description::new(it, array.layout.number.precision()))
+        let axes = options.axes.as_ref();
+        let describe = |array: Array| {
+            let (view, precision) =
+                (View::of(&array.layout, axes)?, array.layout.number.precision());
+            Result::<_>::Ok((
+                Description::new(view.shape, precision),
+                Tracked::new(Field { array, view }),
+            ))
         };
         let format = match path.metadata()?.is_dir() {
             true => Folder::format_in(path)?,
-            false => Format::of(path).ok_or_else(Format::unknown)?,
+            false => Format::of(path).ok_or_else(|| Format::unknown(path))?,
         };
+        if axes.is_some() && !matches!(format, Format::Npy | Format::Npz) {
+            return Err(fault!(
+                Mismatch,
+                "axes can be stated only for NPY and NPZ, and this is {format}"
+            ));
+        }
         let (source, description) = match format {
             Format::Npy => {
-                let array = npy::open(path)?;
-                let description = describe(&array)?;
-                (Self::Npy(array), description)
+                let (description, tracked) = describe(npy::open(path)?)?;
+                (Self::Npy(tracked), description)
             }
             Format::Pc2 => {
                 let (array, timing) = pc2::open(path)?;
-                let first_frame = Some(timing.start as i32);
-                let description = Description { first_frame, ..describe(&array)? };
-                (Self::Pc2(array, timing), description)
+                let (description, tracked) = describe(array)?;
+                (
+                    Self::Pc2(tracked, timing),
+                    Description { first_frame: Some(timing.start as i32), ..description },
+                )
             }
-            Format::Npz => wrap(npz::Archive::open(path, options.member.as_deref())?, Self::Npz),
-            Format::Ply | Format::Obj => wrap(Folder::open(path, format)?, Self::Folder),
+            Format::Npz => wrap(npz::Archive::open(path, options, notes)?, Self::Npz),
+            Format::Ply | Format::Obj => wrap(Folder::open(path, format, notes)?, Self::Folder),
             Format::C3d => wrap(C3d::open(path, options.all_points, notes)?, Self::C3d),
             Format::Trc => wrap(trc::open(path, notes)?, Self::Table),
-            Format::Csv => wrap(csv::open(path, notes)?, Self::Table),
+            Format::Csv | Format::Tsv => {
+                wrap(csv::open(path, options.all_points, notes)?, Self::Table)
+            }
         };
         Ok((format, source, description))
     }
 
-    fn read<T: Scalar>(&self, shape: Shape, frames: Range<usize>) -> Result<Vec<T>> {
+    fn tracked(&self) -> Option<&Tracked> {
         match self {
-            Self::Npy(array) | Self::Pc2(array, _) => array.read(shape, frames),
-            Self::Npz(archive) => archive.positions().read(shape, frames),
+            Self::Npy(tracked)
+            | Self::Pc2(tracked, _)
+            | Self::Npz(npz::Archive { tracked, .. }) => Some(tracked),
+            _ => None,
+        }
+    }
+
+    /// Sets the least of the file's own confidences that counts as seen.
+    fn set_least(&mut self, least: f32) -> Result<()> {
+        match (self.tracked().and_then(Tracked::graded), self) {
+            (Some(graded), Self::Npy(tracked) | Self::Npz(npz::Archive { tracked, .. })) => {
+                tracked.ratings[graded].least = least
+            }
+            (_, Self::Table(table)) if table.has_confidences() => table.set_least(least),
+            _ => {
+                return Err(fault!(
+                    Mismatch,
+                    "a least confidence was given, but there are no confidences"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn read<T: Scalar>(&self, frames: Range<usize>) -> Result<Vec<T>> {
+        match self {
+            Self::Npy(tracked)
+            | Self::Pc2(tracked, _)
+            | Self::Npz(npz::Archive { tracked, .. }) => tracked.read(frames),
             Self::Folder(folder) => folder.read(frames),
             Self::C3d(file) => file.read(frames),
             Self::Table(table) => table.read(frames),

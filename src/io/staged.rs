@@ -60,10 +60,7 @@ impl Staged {
                 file.disable_cleanup(true);
                 Ok(())
             }
-            Temporary::Folder(folder) if target.exists() => {
-                let entries: Vec<_> = fs::read_dir(folder.path())?.collect::<Result<_, _>>()?;
-                entries.iter().try_for_each(|it| replace(&it.path(), &target.join(it.file_name())))
-            }
+            Temporary::Folder(folder) if target.exists() => merge(folder.path(), &target),
             Temporary::Folder(mut folder) => {
                 fs::rename(folder.path(), &target)?;
                 folder.disable_cleanup(true);
@@ -101,6 +98,15 @@ fn hidden() -> Builder<'static, 'static> {
     let mut builder = Builder::new();
     builder.prefix(".pointfill-");
     builder
+}
+
+/// Moves the entries of `staged` into `target`, and into those of its folders that exist.
+fn merge(staged: &Path, target: &Path) -> Result<()> {
+    let entries: Vec<_> = fs::read_dir(staged)?.collect::<Result<_, _>>()?;
+    entries.iter().try_for_each(|entry| {
+        let (from, to) = (entry.path(), target.join(entry.file_name()));
+        if to.is_dir() && from.is_dir() { merge(&from, &to) } else { replace(&from, &to) }
+    })
 }
 
 fn replace(staged: &Path, target: &Path) -> Result<()> {

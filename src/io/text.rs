@@ -84,24 +84,41 @@ impl Text {
         parse(spelling).ok_or_else(|| not_a_number(spelling).at(self.place(word.start)))
     }
 
+    /// How the first line ends.
+    pub fn line_end(&self) -> &[u8] {
+        let rest =
+            memchr::memchr2(b'\n', b'\r', &self.bytes).map_or(&[][..], |it| &self.bytes[it..]);
+        let returns = rest.iter().take_while(|&&byte| byte == b'\r').count();
+        match rest.get(returns) {
+            Some(b'\n') => &rest[..=returns],
+            _ if returns > 0 => b"\r",
+            _ => b"\n",
+        }
+    }
+
     /// Whether the last line has no end, as when a file is cut short.
     pub fn ends_abruptly(&self) -> bool {
         !matches!(self.bytes.last(), Some(b'\n' | b'\r'))
     }
 }
 
-/// A finite number, or NaN for any usual spelling of a missing one.
+/// A number, or NaN for any usual spelling of a missing one.
 #[inline]
 pub(super) fn parse(word: &[u8]) -> Option<f64> {
     const MISSING: [&str; 9] =
-        ["", "na", "n/a", "#n/a", "null", "none", "-nan(ind)", "1.#qnan", "-1.#ind"];
+        ["-", "na", "n/a", "#n/a", "null", "none", "-nan(ind)", "1.#qnan", "-1.#ind"];
     if word.is_empty() {
         return Some(f64::NAN);
     }
     match fast_float2::parse::<f64, _>(word) {
-        Ok(value) => (!value.is_infinite()).then_some(value),
+        Ok(value) => Some(value),
         Err(_) => is_any_of(word, &MISSING).then_some(f64::NAN),
     }
+}
+
+/// 1 for true and 0 for false.
+pub(super) fn flag(word: &[u8]) -> Option<f64> {
+    ["false", "true"].iter().position(|name| is_any_of(word, &[name])).map(|value| value as f64)
 }
 
 pub(super) fn is_any_of(word: &[u8], names: &[&str]) -> bool {
@@ -110,7 +127,7 @@ pub(super) fn is_any_of(word: &[u8], names: &[&str]) -> bool {
 
 #[cold]
 pub(super) fn not_a_number(word: &[u8]) -> Error {
-    fault!(Malformed, "{} is not a finite number", quoted(word))
+    fault!(Malformed, "{} is not a number", quoted(word))
 }
 
 /// The start of a piece of a file, fit for a message.

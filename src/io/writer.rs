@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf, is_separator};
 
-use super::array::{Layout, npy, npz, pc2};
+use super::array::{Layout, Tracked, View, npy, npz, pc2};
 use super::error::{fault, in_file};
 use super::mesh::FrameWriter;
 use super::number::Number;
@@ -43,7 +43,7 @@ pub struct Writer<'a> {
     format: Format,
     description: &'a Description,
     /// The input, if it has the output's format.
-    source: Option<&'a Source>,
+    original: Option<&'a Recording>,
     sink: Sink<'a>,
     frames_written: usize,
     staged: Staged,
@@ -52,6 +52,8 @@ pub struct Writer<'a> {
 #[derive(Debug)]
 enum Sink<'a> {
     Block(Layout),
+    /// A copy of an array with axes of its own, after a header of this length.
+    Rearranged(&'a Tracked, u64),
     Frames(FrameWriter<'a>),
     /// For the formats that are encoded whole.
     Memory(Vec<f64>),
@@ -83,10 +85,11 @@ impl<'a> Writer<'a> {
     /// is kept, and so are the points that did not change. In another, its [`Description`] is.
     ///
     /// # Errors
-    /// As [`create`](Self::create), and if the output would replace the recording or its mask.
+    /// As [`create`](Self::create), and if the output would replace the recording, its mask or its confidences.
     pub fn like(path: impl AsRef<Path>, recording: &'a Recording) -> Result<Self> {
-        let (path, mask) = (path.as_ref(), recording.options.mask.as_deref());
-        check_outputs(&[&recording.path, mask.unwrap_or(&recording.path)], &[path])?;
+        let (path, options) = (path.as_ref(), &recording.options);
+        let inputs = [&recording.path].into_iter().chain(&options.mask).chain(&options.confidence);
+        check_outputs(&Vec::from_iter(inputs.map(PathBuf::as_path)), &[path])?;
         in_file(path, || Self::start(path, recording.description(), Some(recording)))
     }
 
@@ -102,14 +105,15 @@ impl<'a> Writer<'a> {
         let format = match Format::of(path) {
             Some(format) if format.is_mesh() || !names_folder => format,
             None if names_folder => input.filter(|it| it.is_mesh()).unwrap_or(Format::Ply),
-            None => return Err(Format::unknown()),
+            None => return Err(Format::unknown(path)),
             Some(format) => {
                 return Err(fault!(Overwrite, "this is a folder, and {format} is a file"));
             }
         };
-        format.check_holds(shape)?;
+        let original = like.filter(|_| input == Some(format));
+        format.check_holds(description, original.is_none())?;
         description.check()?;
-        let source = like.filter(|_| input == Some(format)).map(|recording| &recording.source);
+        let source = original.map(|recording| &recording.source);
         let (staged, sink) = if format.is_mesh() {
             let folder =
                 if let Some(Source::Folder(folder)) = source { Some(folder) } else { None };
@@ -117,6 +121,11 @@ impl<'a> Writer<'a> {
             let (staged, frames) =
                 FrameWriter::start(path, in_folder, format, description, folder)?;
             (staged, Sink::Frames(frames))
+        } else if let Some(Source::Npy(tracked)) = source
+            && !tracked.positions.view.is_natural()
+        {
+            let header = npy::header(&tracked.positions.array.layout)?;
+            (Staged::bytes(path, &header)?, Sink::Rearranged(tracked, header.len() as u64))
         } else if format.is_windowed() {
             let (header, layout) = block(format, description, source)?;
             (Staged::bytes(path, &header)?, Sink::Block(layout))
@@ -127,7 +136,7 @@ impl<'a> Writer<'a> {
             (Staged::file(path)?, Sink::Memory(limits::reserve(shape.values()?)?))
         };
         let path = path.to_owned();
-        Ok(Self { path, format, description, source, sink, frames_written: 0, staged })
+        Ok(Self { path, format, description, original, sink, frames_written: 0, staged })
     }
 
     /// The format that the path chose.
@@ -160,6 +169,12 @@ impl<'a> Writer<'a> {
                     Sink::Block(layout) => {
                         layout.write(&mut writer.staged.open()?, skipped, frames.values())?
                     }
+                    Sink::Rearranged(tracked, offset) => tracked.write(
+                        &mut writer.staged.open()?,
+                        *offset,
+                        first,
+                        frames.cast().values(),
+                    )?,
                     Sink::Frames(writer) => writer.write(first, frames)?,
                     Sink::Memory(values) => {
                         values.extend(frames.values().iter().map(|x| x.as_f64()))
@@ -196,7 +211,7 @@ impl<'a> Writer<'a> {
                 return Err(fault!(Mismatch, "only {written} of {frames} frames were written"));
             }
             match &self.sink {
-                Sink::Block(_) => Ok(()),
+                Sink::Block(_) | Sink::Rearranged(..) => Ok(()),
                 Sink::Frames(writer) => writer.copy_materials(&self.path),
                 Sink::Memory(values) => self.encode(values, &mut self.staged.open()?),
             }
@@ -213,14 +228,16 @@ impl<'a> Writer<'a> {
     }
 
     fn encode(&self, values: &[f64], file: &mut File) -> Result<()> {
-        let bytes = match (self.source, self.format) {
+        let verdict = self.original.and_then(|it| it.verdict.get());
+        let bytes = match (self.original.map(|it| &it.source), self.format) {
             (Some(Source::Npz(archive)), _) => return archive.edit(values, file),
             (Some(Source::C3d(original)), _) => original.edit(values)?,
-            (Some(Source::Table(table)), _) => table.edit(values),
+            (Some(Source::Table(table)), _) => table.edit(values, verdict),
             (_, Format::Npz) => return npz::create(self.description, values, file),
             (_, Format::C3d) => c3d::create(self.description, values)?,
             (_, Format::Trc) => trc::create(&self.path, self.description, values),
-            _ => csv::create(self.description, values),
+            (_, Format::Tsv) => csv::create(self.description, b'\t', values),
+            _ => csv::create(self.description, b',', values),
         };
         Ok(file.write_all(&bytes)?)
     }
@@ -242,7 +259,7 @@ pub fn write_part<T: Scalar>(shared: &Path, first: usize, frames: &Sequence<T>) 
             if layout.fortran {
                 return Err(not_shareable());
             }
-            let skipped = values_before(first, frames.shape(), layout.shape()?)?;
+            let skipped = values_before(first, frames.shape(), View::of(&layout, None)?.shape)?;
             let mut file = File::options().write(true).open(shared)?;
             layout.write(&mut file, skipped, frames.values())?;
             Ok(file.sync_data()?)
@@ -251,7 +268,10 @@ pub fn write_part<T: Scalar>(shared: &Path, first: usize, frames: &Sequence<T>) 
 }
 
 fn not_shareable() -> super::Error {
-    fault!(Unsupported, "several processes can write only to a row-major NPY file or a PC2 file")
+    fault!(
+        Unsupported,
+        "several processes can write only to a PC2 file, or an NPY file with the usual axes"
+    )
 }
 
 /// The header and layout of an NPY or PC2 file.
@@ -264,13 +284,13 @@ fn block(format: Format, of: &Description, source: Option<&Source>) -> Result<(V
         return Ok((pc2::header(of.shape, timing), pc2::layout(of.shape)));
     }
     let axes = match source {
-        Some(Source::Npy(array)) => array.layout.axes.clone(),
+        Some(Source::Npy(tracked)) => tracked.positions.array.layout.axes.clone(),
         _ => npy::axes(of.shape),
     };
-    let number = Number::float(of.precision);
-    let header = npy::header(number, &axes)?;
+    let layout = Layout::new(Number::float(of.precision), axes);
+    let header = npy::header(&layout)?;
     let offset = header.len() as u64;
-    Ok((header, Layout { offset, number, fortran: false, axes }))
+    Ok((header, Layout { offset, ..layout }))
 }
 
 /// The number of values before frame `first` of `whole`, if `part` fits in from there.

@@ -48,7 +48,7 @@ macro_rules! solver {
                                  sequence: SequenceRef<'_, T>,
                                  $run: Run<'_, T>|
                  -> Result<Solution<T>> {
-                    let $input = Input { sequence, mask: &Mask::of(sequence)? };
+                    let $input = Input { sequence, mask: &Mask::of(sequence)?, cuts: &[] };
                     $solve
                 })
             }

@@ -61,9 +61,11 @@ impl<T: Scalar> Recipe<'_, T> {
         let screens = method.sees_whole_tracks()
             && !monitor.run.believes_all
             && given.sequence.shape().dims > 1;
+        let wanted = given.mask.without(monitor.run.skipped);
+        let wanted = Input { mask: wanted.as_ref().unwrap_or(given.mask), ..given };
         let (wild, tame) =
-            screens.then(|| screen::wild::find(given)).transpose()?.flatten().unzip();
-        let tame = Input { mask: tame.as_ref().unwrap_or(given.mask), ..given };
+            screens.then(|| screen::wild::find(wanted)).transpose()?.flatten().unzip();
+        let tame = Input { mask: tame.as_ref().unwrap_or(wanted.mask), ..given };
         let joined = with_reference(tame, method, &monitor.run)?;
         let input = joined.as_ref().map_or(tame, Observations::input);
         let shape = input.sequence.shape();
@@ -95,6 +97,7 @@ impl<T: Scalar> Recipe<'_, T> {
                 standardise: self.standardise,
                 orders: validates,
                 lent_frames,
+                cuts: given.cuts,
             },
         );
         split.for_each_part(|part, mut tracks| {

@@ -139,6 +139,7 @@ impl Windows {
             )?;
         }
         survey.close()?;
+        survey.long_gaps.retain(|gap| !run.skipped.contains(&gap.point));
 
         let margin = ((WINDOW_MARGIN * self.frames as f64) as usize).max(max_gap);
         let needs_context = run.max_gap.is_none() && !survey.long_gaps.is_empty();

@@ -5,6 +5,7 @@
 //! | heat maps of error or uncertainty, side by side | [`Scene`] with [`Panel::heat_map`] |
 //! | the input beside the result | [`Scene::before_and_after`] |
 //! | colours for the vertices of a PLY file | [`ColourScale::colours`] |
+//! | fills, radii and suspects against time | [`Trajectories`] |
 //! | gaps by point and frame | [`gap_chart`] |
 //! | convergence, and error against the known share | [`Plot`] |
 //!
@@ -38,6 +39,7 @@ mod raster;
 mod scene;
 #[cfg(test)]
 mod tests;
+mod trajectories;
 
 pub use camera::Up;
 pub use colour::ColourScale;
@@ -46,3 +48,4 @@ pub use panel::Panel;
 pub use picture::Picture;
 pub use plot::Plot;
 pub use scene::Scene;
+pub use trajectories::Trajectories;

@@ -2,7 +2,7 @@
 
 use ab_glyph::{Font, FontRef, PxScaleFont, ScaleFont};
 use tiny_skia::{
-    Color, FillRule, LineCap, LineJoin, Paint, PathBuilder, Pixmap, Stroke, Transform,
+    Color, FillRule, LineCap, LineJoin, Paint, Path, PathBuilder, Pixmap, Stroke, Transform,
 };
 
 use super::colour::{INK, Rgb, mix};
@@ -76,23 +76,27 @@ impl Picture {
     }
 
     pub(super) fn line(&mut self, points: &[[f32; 2]], width: f32, colour: Rgb) {
-        let mut path = PathBuilder::new();
-        for &[x, y] in points {
-            if path.is_empty() { path.move_to(x, y) } else { path.line_to(x, y) }
-        }
         let stroke = Stroke {
             width,
             line_cap: LineCap::Round,
             line_join: LineJoin::Round,
             ..Stroke::default()
         };
-        if let Some(path) = path.finish() {
+        if let Some(path) = through(points) {
             self.pixmap.stroke_path(&path, &solid(colour), &stroke, Transform::identity(), None);
         }
     }
 
     pub(super) fn dot(&mut self, [x, y]: [f32; 2], radius: f32, colour: Rgb) {
-        if let Some(path) = PathBuilder::from_circle(x, y, radius) {
+        self.fill(PathBuilder::from_circle(x, y, radius), colour);
+    }
+
+    pub(super) fn polygon(&mut self, corners: &[[f32; 2]], colour: Rgb) {
+        self.fill(through(corners), colour);
+    }
+
+    fn fill(&mut self, path: Option<Path>, colour: Rgb) {
+        if let Some(path) = path {
             self.pixmap.fill_path(
                 &path,
                 &solid(colour),
@@ -170,6 +174,14 @@ fn fit(font: &PxScaleFont<FontRef<'_>>, text: &str, room: f32) -> (Vec<char>, f3
         length += advance(letter);
     }
     (letters, length)
+}
+
+fn through(points: &[[f32; 2]]) -> Option<Path> {
+    let mut path = PathBuilder::new();
+    for &[x, y] in points {
+        if path.is_empty() { path.move_to(x, y) } else { path.line_to(x, y) }
+    }
+    path.finish()
 }
 
 fn solid([red, green, blue]: Rgb) -> Paint<'static> {

@@ -149,7 +149,7 @@ impl Plot {
 }
 
 /// Keeps only the ends and the extremes of each run of places within one column of pixels.
-fn thin(places: &[[f32; 2]]) -> Vec<[f32; 2]> {
+pub(super) fn thin(places: &[[f32; 2]]) -> Vec<[f32; 2]> {
     let runs = places.chunk_by(|a, b| a[0] as i32 == b[0] as i32).flat_map(|run| {
         let extreme = |pick: fn(f32, f32) -> f32| {
             [run[0][0], run.iter().map(|place| place[1]).fold(run[0][1], pick)]

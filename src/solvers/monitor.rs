@@ -9,7 +9,7 @@ use super::report::{Progress, Report, Status};
 use super::run::{Clock, Run};
 use super::solution::Solution;
 use crate::data::Input;
-use crate::error::{check_count, check_positive, check_shape};
+use crate::error::{check, check_count, check_positive, check_shape};
 use crate::scalar::precompiled;
 use crate::{Error, Observations, Result, Scalar, Sequence};
 
@@ -54,6 +54,10 @@ impl<'a, T: Scalar> Run<'a, T> {
         self.max_iterations.map(|value| check_count("the iteration limit", value)).transpose()?;
         if let Some(guess) = self.warm_start {
             check_shape("the warm start", input.sequence.shape(), guess.shape())?;
+        }
+        for &point in self.skipped {
+            let exists = point < input.sequence.shape().points;
+            check("a skipped point", point as f64, exists, "one of the input's points")?;
         }
         let started = Instant::now();
         let fresh =
@@ -144,6 +148,7 @@ impl<'a, T: Scalar> Monitor<'a, T> {
             let history = history(&clock)[earlier..].to_vec();
             let report = Report { status, history, ..Report::new(method) };
             let mut solution = Solution::new(input, estimate, run.denoise, report);
+            solution.restore(run.skipped, input);
             if let Some(limit) = run.max_gap {
                 solution.reopen(input.mask.gaps().filter(|gap| gap.frames.len() > limit));
             }

@@ -154,6 +154,17 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(f, "")
+    }
+}
+
+impl Report {
+    /// The one-line summary, with `units` after its lengths.
+    pub fn summary(&self, units: &str) -> impl fmt::Display {
+        fmt::from_fn(move |f| self.write(f, units))
+    }
+
+    fn write(&self, f: &mut fmt::Formatter<'_>, units: &str) -> fmt::Result {
         let Self { method, status, filled, .. } = self;
         write!(
             f,
@@ -183,7 +194,13 @@ impl fmt::Display for Report {
         }
         for (what, value) in [("noise", self.noise), ("expected error", self.expected_error)] {
             if let Some(value) = value {
-                write!(f, ", {what} {value:.2e}")?;
+                match (units, value.log10().floor()) {
+                    ("", _) => write!(f, ", {what} {value:.2e}")?,
+                    (_, power @ -3.0..4.0) => {
+                        write!(f, ", {what} {value:.*} {units}", (2.0 - power) as usize)?
+                    }
+                    _ => write!(f, ", {what} {value:.2e} {units}")?,
+                }
             }
         }
         let rivals = self.candidates.iter().map(|&(name, _)| name).filter(|name| name != method);

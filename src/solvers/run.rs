@@ -45,6 +45,7 @@ pub struct Run<'a, T> {
     pub(crate) uncertainty: bool,
     pub(crate) max_gap: Option<usize>,
     pub(crate) limits: Limits,
+    pub(crate) skipped: &'a [usize],
     pub(crate) reference: Option<&'a Observations<T>>,
     /// Whether the input is a few frames of a longer one, and may well show little.
     pub(crate) is_window: bool,
@@ -110,6 +111,12 @@ impl<'a, T: Scalar> Run<'a, T> {
     /// throughout if only a mesh or a reference locates it.
     pub fn extrapolate(self, extrapolate: bool) -> Self {
         Self { limits: Limits { interpolates_only: !extrapolate, ..self.limits }, ..self }
+    }
+
+    /// Leaves `points` as they are, gaps and all, and learns nothing from them. This is for ghosts
+    /// and props.
+    pub fn skip(self, points: &'a [usize]) -> Self {
+        Self { skipped: points, ..self }
     }
 
     /// Another recording of the same points in the same units, such as a static trial, another take

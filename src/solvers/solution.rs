@@ -28,7 +28,7 @@ pub enum PointState {
     Extrapolated,
     /// It was observed, judged an outlier and replaced. This happens only when denoising.
     Rejected,
-    /// It is still NaN, because of [`Run::max_gap`](super::Run::max_gap),
+    /// It is still NaN, because of [`Run::max_gap`](super::Run::max_gap), [`Run::skip`](super::Run::skip),
     /// [`Run::max_uncertainty`](super::Run::max_uncertainty) or [`Run::extrapolate`](super::Run::extrapolate).
     Skipped,
     /// Nothing locates it, so it is still NaN.
@@ -210,7 +210,25 @@ impl<T: Scalar> Solution<T> {
         self.follow_radii(before);
     }
 
-    /// The same for `gaps` of a longer sequence, of which this solution holds the frames `own`.
+    /// Puts `points` back as `input` has them.
+    pub(crate) fn restore(&mut self, points: &[usize], input: Input<'_, T>) {
+        let entries = points
+            .iter()
+            .flat_map(|&point| (0..input.sequence.shape().frames).map(move |frame| (frame, point)));
+        let (observed, missing): (Vec<_>, Vec<_>) =
+            entries.partition(|&(frame, point)| input.mask.is_observed(frame, point));
+        for (frame, point) in observed {
+            self.sequence
+                .point_mut(frame, point)
+                .copy_from_slice(input.sequence.point(frame, point));
+        }
+        if !missing.is_empty() {
+            let gap = |(frame, point)| Gap { point, frames: frame..frame + 1 };
+            self.reopen(missing.into_iter().map(gap));
+        }
+    }
+
+    /// Reopens `gaps` of a longer sequence, of which this solution holds the frames `own`.
     pub(crate) fn reopen_within(&mut self, own: &Range<usize>, gaps: impl Iterator<Item = Gap>) {
         let within = |frame: usize| frame.clamp(own.start, own.end) - own.start;
         self.reopen(gaps.map(|Gap { point, frames }| Gap {

@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use pointfill::Shape;
-use pointfill::io::{self, ErrorKind, Place, Precision, ReadOptions, Recording};
+use pointfill::io::{self, ErrorKind, Place, Precision, ReadOptions, Recording, Writer};
 
 use crate::support::*;
 
@@ -47,11 +47,14 @@ fn matrices_tracks_and_batches_keep_their_axes() {
         ("(2, 3, 1)", Shape::new(2, 3, 1)),
         ("(1, 3, 2)", Shape::new(1, 3, 2)),
         ("(1, 2, 1, 3)", Shape::new(2, 1, 3)),
+        ("(3L, 1L, 1L, 2L)", Shape::new(3, 1, 2)),
     ] {
         let recording = scratch.open("in.npy", floats(axes, &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0]));
         assert_eq!(recording.description().shape, shape);
         scratch.edit(&recording, "out.npy", &[]);
-        assert!(String::from_utf8_lossy(&scratch.bytes("out.npy")).contains(axes));
+        assert!(
+            String::from_utf8_lossy(&scratch.bytes("out.npy")).contains(&axes.replace('L', ""))
+        );
     }
 }
 
@@ -60,6 +63,7 @@ fn arrays_that_are_no_sequence_are_refused_with_the_cause() {
     let scratch = Scratch::new();
     for (descr, shape, kind, cause) in [
         ("<f8", "(4,)", ErrorKind::Unsupported, "shape (4)"),
+        ("<f4", "(2, 2, 1, 2)", ErrorKind::Unsupported, "--axes"),
         ("<f4", "(1, 2, 4)", ErrorKind::Unsupported, "shape (1, 2, 4)"),
         ("<i4", "(1, 2, 3)", ErrorKind::Unsupported, "integers"),
         ("<c8", "(1, 1, 3)", ErrorKind::Unsupported, "\"<c8\""),
@@ -106,14 +110,9 @@ fn an_archive_keeps_its_other_members_and_its_confidences() {
     scratch.edit(&recording, "out.npz", &[(1, 0, [2.0; 3])]);
     assert_eq!(scratch.read("out.npz"), [1.0, 1.0, 1.0, 2.0, 2.0, 2.0, 3.0, 3.0, 3.0]);
 
-    let mut zip = zip::ZipArchive::new(std::io::Cursor::new(scratch.bytes("out.npz"))).unwrap();
-    let mut member = |name| {
-        let mut bytes = Vec::new();
-        zip.by_name(name).unwrap().read_to_end(&mut bytes).unwrap();
-        bytes
-    };
-    assert_eq!((member("intrinsics.npy"), member("notes.npy")), (other, members[3].1.clone()));
-    assert!(member("visibs.npy").ends_with(&[0.75f32, 1.0, 0.875].map(f32::to_le_bytes).concat()));
+    let member = |name| member(&scratch, "out.npz", name);
+    assert_eq!((member("intrinsics"), member("notes")), (other, members[3].1.clone()));
+    assert!(member("visibs").ends_with(&[0.75f32, 1.0, 0.875].map(f32::to_le_bytes).concat()));
 }
 
 #[test]
@@ -125,6 +124,111 @@ fn an_ambiguous_archive_needs_a_member_named() {
     let mut options = ReadOptions::default();
     options.member = Some("b".into());
     assert_eq!(values(&Recording::open_with(scratch.path("in.npz"), options).unwrap()), [3.0, 4.0]);
+}
+
+#[test]
+fn any_order_of_the_axes_reads_alike_and_a_copy_keeps_it() {
+    let scratch = Scratch::new();
+    // Five frames of two people with three points. Point 4 has no confidence in frames 1 and 3.
+    let entry = |frame: usize, point: usize, letter: u8| match letter {
+        b'c' => f32::from(point != 4 || frame % 2 == 0) / 2.0,
+        _ => (100 * frame + 10 * point) as f32 + f32::from(letter),
+    };
+    for axes in
+        ["frames,people,points,xyc", "people,points,frames,cyx", "frames,points,_xcy,people"]
+    {
+        for fortran in [false, true] {
+            let names = Vec::from_iter(axes.split(','));
+            let side = |name: &&str| match *name {
+                "frames" => 5,
+                "people" => 2,
+                "points" => 3,
+                letters => letters.len(),
+            };
+            let sides = Vec::from_iter(names.iter().map(side));
+            let file = |entry: &dyn Fn(usize, usize, u8) -> f32| {
+                let stored = |mut place: usize| {
+                    let (mut frame, mut point, mut letter) = (0, 0, 0);
+                    for axis in if fortran { [0, 1, 2, 3] } else { [3, 2, 1, 0] } {
+                        let index = place % sides[axis];
+                        match names[axis] {
+                            "frames" => frame = index,
+                            "people" => point += 3 * index,
+                            "points" => point += index,
+                            letters => letter = letters.as_bytes()[index],
+                        }
+                        place /= sides[axis];
+                    }
+                    entry(frame, point, letter).to_le_bytes()
+                };
+                let shape = format!("({}, {}, {}, {})", sides[0], sides[1], sides[2], sides[3]);
+                npy("<f4", fortran, &shape, (0..sides.iter().product()).flat_map(stored))
+            };
+            let mut options = ReadOptions::default();
+            options.axes = Some(axes.parse().unwrap());
+            let recording =
+                Recording::open_with(scratch.put("in.npy", file(&entry)), options).unwrap();
+            let mut windows = [0..2, 2..5].map(|it| recording.read_frames::<f32>(it).unwrap());
+            assert_eq!(windows[1].point(2, 5), [entry(4, 5, b'x'), entry(4, 5, b'y')]);
+            assert!(windows[0].point(1, 4)[0].is_nan());
+            assert_eq!(
+                recording.confidences(3..4).unwrap().unwrap(),
+                [0.5, 0.5, 0.5, 0.5, 0.0, 0.5]
+            );
+
+            windows[1].point_mut(1, 4).copy_from_slice(&[f32::from(b'x'), f32::from(b'y')]);
+            let mut writer = Writer::like(scratch.path("out.npy"), &recording).unwrap();
+            windows.iter().for_each(|window| writer.write(window).unwrap());
+            writer.commit().unwrap();
+            let filled = file(&|frame, point, letter| match (frame, point, letter) {
+                (3, 4, b'c') => 1.0,
+                (3, 4, b'x' | b'y') => letter.into(),
+                _ => entry(frame, point, letter),
+            });
+            assert!(scratch.bytes("out.npy").ends_with(&filled[128..]), "{axes}, {fortran}");
+        }
+    }
+}
+
+#[test]
+fn an_archive_is_read_by_its_trackers_names() {
+    let scratch = Scratch::new();
+    // Two points in three frames, of which the second is hidden in the last.
+    let by_frame = [1.0, 2.0, 50.0, 60.0, 2.0, 3.0, 51.0, 61.0, 3.0, 4.0, 7.0, 8.0];
+    let by_point = [1.0, 2.0, 2.0, 3.0, 3.0, 4.0, 50.0, 60.0, 51.0, 61.0, 7.0, 8.0];
+    let occluded = |shape| ("occluded", npy("|b1", false, shape, [0, 0, 0, 0, 0, 1]));
+    let scores = [0.9, 0.8, 0.7, 0.6, 0.1, 0.0];
+    for members in [
+        [
+            ("pred_tracks", floats("(1, 3, 2, 2)", &by_frame)),
+            ("pred_visibility", npy("|b1", false, "(1, 3, 2)", [1, 1, 1, 1, 1, 0])),
+        ],
+        [("points", floats("(2, 3, 2)", &by_point)), occluded("(2, 3)")],
+        [("points", floats("(3, 2, 2)", &by_frame)), occluded("(3, 2)")],
+        [
+            ("keypoints", floats("(3, 2, 2)", &by_frame)),
+            ("keypoint_scores", floats("(3, 2)", &scores)),
+        ],
+    ] {
+        let recording = scratch.open("in.npz", npz(&members));
+        assert_same(
+            recording.read::<f32>().unwrap().values(),
+            &[&by_frame[..10], &[f32::NAN; 2]].concat(),
+        );
+        let confidences = recording.confidences(0..3).unwrap();
+        assert_eq!(confidences, members[1].0.ends_with("scores").then(|| scores.to_vec()));
+        scratch.edit(&recording, "same.npz", &[]);
+        assert!(member(&scratch, "same.npz", members[0].0).ends_with(&members[0].1[128..]));
+        scratch.edit(&recording, "out.npz", &[(2, 1, [52.0, 62.0, NAN])]);
+        assert_eq!(scratch.read("out.npz")[8..], [3.0, 4.0, 52.0, 62.0]);
+    }
+}
+
+fn member(scratch: &Scratch, archive: &str, name: &str) -> Vec<u8> {
+    let mut zip = zip::ZipArchive::new(std::io::Cursor::new(scratch.bytes(archive))).unwrap();
+    let mut bytes = Vec::new();
+    zip.by_name(&format!("{name}.npy")).unwrap().read_to_end(&mut bytes).unwrap();
+    bytes
 }
 
 pub fn point_cache() -> Vec<u8> {

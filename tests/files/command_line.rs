@@ -87,10 +87,11 @@ fn bad_input_gets_one_line_and_no_output() {
     scratch.put("infinite.npy", floats("(1, 1, 3)", &[1.0, f32::INFINITY, 1.0]));
     scratch.put("empty.npy", floats("(1, 1, 3)", &[f32::NAN; 3]));
     scratch.put("cut.npy", floats("(2, 1, 3)", &[1.0; 3]));
+    scratch.put("poses.h5", b"\x89HDF");
     let before = scratch.list("");
     for (line, cause) in [
         ("fill absent.npy -o out.npy", "absent.npy"),
-        ("fill infinite.npy -o out.npy", "infinite"),
+        ("fill infinite.npy -o out.npy --zeros real", "infinite"),
         ("fill empty.npy -o out.npy", "nothing is observed"),
         ("fill cut.npy -o out.npy --report r.json", "cut.npy, byte 140"),
         ("fill in.csv -o out.npy --tolerance -1", "must be positive"),
@@ -101,6 +102,8 @@ fn bad_input_gets_one_line_and_no_output() {
         ("fill in.csv -o out.npy --method spline --effort quick", "--effort needs --method auto"),
         ("fill in.csv -o out.npy --method copc --xi 1", "--boundary-weight needs --method dcopc"),
         ("fill in.csv -o out.npy --method marker-gp --mesh seen.npy", "--mesh needs --method"),
+        ("fill poses.h5 -o out.npy", "Python package"),
+        ("fill cut.npy -o out.npy --axes points,xy", "must be the frames"),
         ("fill in.csv -o out.xyz", "no known format"),
         ("fill in.csv -o out.trc", "3D points only"),
         ("fill in.csv -o absent/out.npy", "folder absent"),
@@ -197,7 +200,7 @@ fn a_disk_that_fills_up_leaves_nothing() {
     }
 }
 
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 #[test]
 fn an_interruption_in_mid_write_leaves_nothing() {
     use std::os::unix::process::ExitStatusExt;
@@ -206,10 +209,23 @@ fn an_interruption_in_mid_write_leaves_nothing() {
     let scratch = Scratch::new();
     scratch.put("in/0.obj", "v 1 2 3\n");
     assert!(Command::new("mkfifo").arg(scratch.path("in/1.obj")).status().unwrap().success());
-    let mut child = command(&scratch, "convert in -o out").stderr(Stdio::null()).spawn().unwrap();
-    let _pipe = std::fs::File::create(scratch.path("in/1.obj")).unwrap();
-    assert_eq!(scratch.list("").len(), 2);
-    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
-    assert_eq!(child.wait().unwrap().signal(), Some(2));
-    assert_eq!(scratch.list(""), ["in"]);
+    for (launcher, signals, last) in
+        [("env", "INT", 2), ("env", "HUP", 1), ("nohup", "HUP TERM", 15)]
+    {
+        // The test's own launcher may have these signals ignored.
+        let mut child = Command::new("env");
+        child.args(["--default-signal=HUP,INT", launcher, PROGRAM, "convert", "in", "-o", "out"]);
+        let mut child = child
+            .current_dir(scratch.path(""))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let _pipe = std::fs::File::create(scratch.path("in/1.obj")).unwrap();
+        assert_eq!(scratch.list("").len(), 2);
+        let script = format!("for signal in {signals}; do kill -$signal {}; done", child.id());
+        Command::new("sh").args(["-c", &script]).status().unwrap();
+        assert_eq!(child.wait().unwrap().signal(), Some(last));
+        assert_eq!(scratch.list(""), ["in"]);
+    }
 }

@@ -38,7 +38,7 @@ fn denoising_names_the_outlier_and_saves_the_uncertainty() {
     let scratch = Scratch::new();
     damaged(&scratch, 40, 600);
     let mut input = io::read::<f32>(scratch.path("in.npy")).unwrap();
-    input.point_mut(20, 123).copy_from_slice(&[3.0, 3.0, 3.0]);
+    input.point_mut(20, 123).copy_from_slice(&[3.0, 2.9, 3.1]);
     io::write(scratch.path("in.npy"), &input).unwrap();
     run(
         &scratch,

@@ -171,3 +171,50 @@ fn damage_is_refused_with_its_place() {
         assert_eq!((error.kind(), error.place()), (kind, Some(place)), "{error}");
     }
 }
+
+#[test]
+fn colours_of_any_depth_and_cloudcompares_ids_are_understood() {
+    let scratch = Scratch::new();
+    let ply = |properties: &str, vertices: &str| {
+        let axes = "property float x\nproperty float y\nproperty float z\n";
+        format!("ply\nformat ascii 1.0\nelement vertex 2\n{axes}{properties}end_header\n{vertices}")
+    };
+    let coloured = |kind: &str, colour: &str| {
+        let properties =
+            ["red", "green", "blue"].map(|it| format!("property {kind} {it}\n")).concat();
+        ("a.ply", ply(&properties, &format!("1 2 3 {colour}\n4 5 6 0 0 0\n")))
+    };
+    let obj = |colour: &str| ("a.obj", format!("v 1 2 3 {colour}\nv 4 5 6 0 0 0\n"));
+    let (shares, bytes) = ("0.8 0.4 0.2", "204 102 51");
+    for (name, text) in [
+        coloured("ushort", "52428 26214 13107"),
+        coloured("ushort", bytes),
+        coloured("float", bytes),
+        coloured("float", shares),
+        obj(bytes),
+        obj(shares),
+    ] {
+        assert_eq!(
+            scratch.open(name, &text).description().colours,
+            [[204, 102, 51], [0; 3]],
+            "{text}"
+        );
+    }
+    scratch.put("ids/0.ply", ply("property float scalar_id\n", "1 2 3 0\n4 5 6 1\n"));
+    scratch.put("ids/1.ply", ply("property float scalar_id\n", "4 5 7 1\n1 2 4 0\n"));
+    assert_eq!(scratch.read("ids")[6..], [1.0, 2.0, 4.0, 4.0, 5.0, 7.0]);
+}
+
+#[test]
+fn textures_in_a_subfolder_come_along_and_those_outside_do_not() {
+    let scratch = Scratch::new();
+    scratch.put("in/0.obj", "mtllib my skin.mtl\nv 1 2 3\n");
+    scratch.put("in/my skin.mtl", "map_Kd -bm 1 maps\\my skin.png\nmap_Ks ../outside.png\n");
+    for name in ["in/maps/my skin.png", "in/maps/unused.png", "outside.png"] {
+        scratch.put(name, name);
+    }
+    scratch.put("deep/out/maps/other.png", "");
+    scratch.edit(&Recording::open(scratch.path("in")).unwrap(), "deep/out", &[]);
+    assert_eq!(scratch.list("deep/out/maps"), ["my skin.png", "other.png"]);
+    assert_eq!((scratch.list("deep"), scratch.list("deep/out").len()), (vec!["out".into()], 3));
+}

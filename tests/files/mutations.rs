@@ -9,7 +9,7 @@ use rand_pcg::Pcg64;
 
 use crate::c3d::Encoding;
 use crate::support::*;
-use crate::{arrays, meshes, tables};
+use crate::{arrays, meshes, tables, vendors};
 
 const TOKENS: [&[u8]; 22] = [
     b"\n",
@@ -58,7 +58,11 @@ fn mutate(bytes: &mut Vec<u8>, rng: &mut Pcg64) {
 fn exercise(scratch: &Scratch, input: &str) -> io::Result<()> {
     let recording = Recording::open(scratch.path(input))?;
     let mut sequence = recording.read::<f32>()?;
-    sequence.values_mut().fill(2.0);
+    sequence
+        .values_mut()
+        .iter_mut()
+        .zip([2.0, 3.0, 5.0, 7.0, 11.0].iter().cycle())
+        .for_each(|(old, new)| *old = *new);
     let output = scratch.path(&format!("copy-{input}"));
     recording.write(&output, &sequence)?;
     let copy = io::read::<f32>(&output).unwrap();
@@ -127,6 +131,12 @@ fn csv() {
         &[tables::CSV, "1,5;2;3\n;;\n4;5;6\n", "Title\n,a,\nFrame,X,Y\n,m,m\n1,2.5,3\n2,,\n"]
             .map(Into::into),
     );
+}
+
+#[test]
+fn vendors_tables() {
+    use vendors::{KEYPOINTS, LONG, MOTIVE, NEXUS, QUALISYS};
+    survives("a.csv", &[KEYPOINTS, LONG, MOTIVE, NEXUS, QUALISYS].map(Into::into));
 }
 
 #[test]

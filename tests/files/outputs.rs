@@ -1,6 +1,6 @@
 //! Outputs appear whole or not at all, and harm nothing else.
 
-use pointfill::io::{self, Description, ErrorKind, Precision, Recording, Writer};
+use pointfill::io::{self, ErrorKind, Precision, Recording, Writer};
 
 use crate::support::*;
 
@@ -8,7 +8,7 @@ use crate::support::*;
 fn an_unfinished_output_leaves_the_old_one_and_nothing_else() {
     let scratch = Scratch::new();
     scratch.put("old.npy", "precious");
-    let description = Description::new(circles(3, 2).shape(), Precision::Single);
+    let description = timed(circles(3, 2).shape(), Precision::Single);
     for name in ["old.npy", "new.c3d", "frames", "frames.obj"] {
         let mut writer = Writer::create(scratch.path(name), &description).unwrap();
         writer.write(&circles(2, 2)).unwrap();

@@ -1,6 +1,6 @@
 //! What is written reads back the same, in every format and by every route.
 
-use pointfill::io::{self, Description, Precision, ReadOptions, Recording, Writer, Zeros};
+use pointfill::io::{self, Precision, Recording, Writer, Zeros};
 use pointfill::{Sequence, Shape};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -34,7 +34,7 @@ fn doubles() -> impl Strategy<Value = f64> + Clone {
 }
 
 fn reopen(scratch: &Scratch, name: &str) -> Recording {
-    let mut options = ReadOptions::default();
+    let mut options = timing();
     options.zeros = Zeros::Real;
     Recording::open_with(scratch.path(name), options).unwrap()
 }
@@ -57,7 +57,7 @@ proptest! {
         names in Just(NAMES).prop_shuffle(),
     ) {
         let (scratch, sequence) = (Scratch::new(), sequence.cast::<f32>());
-        io::write(scratch.path(names[0]), &sequence).unwrap();
+        write(scratch.path(names[0]), &sequence).unwrap();
         for pair in names.windows(2) {
             let recording = reopen(&scratch, pair[0]);
             recording.write(scratch.path(pair[1]), &recording.read::<f32>().unwrap()).unwrap();
@@ -73,7 +73,7 @@ proptest! {
     ) {
         let scratch = Scratch::new();
         for name in &NAMES[..if sequence.shape().dims == 3 { 6 } else { 3 }] {
-            io::write(scratch.path(name), &sequence).unwrap();
+            write(scratch.path(name), &sequence).unwrap();
             let copy = reopen(&scratch, name).read::<f64>().unwrap();
             prop_assert_eq!(copy.shape(), sequence.shape());
             assert_same(copy.values(), sequence.values());
@@ -87,7 +87,7 @@ proptest! {
         new.values_mut().rotate_left(3 * shift % old.values().len());
         for name in NAMES {
             let copy = format!("copy-{name}");
-            io::write(scratch.path(name), &old).unwrap();
+            write(scratch.path(name), &old).unwrap();
             reopen(&scratch, name).write(scratch.path(&copy), &new).unwrap();
             assert_same(reopen(&scratch, &copy).read::<f32>().unwrap().values(), new.values());
         }
@@ -97,18 +97,24 @@ proptest! {
 #[test]
 fn labels_rate_units_and_numbering_cross_between_marker_formats() {
     let scratch = Scratch::new();
-    let original = scratch.open("in.trc", crate::tables::TRC.replace("\n1\t0.000", "\n41\t0.000"));
+    let rows = [("1\t0.000", "31\t0.5"), ("2\t0.017", "32\t0.517"), ("3\t0.033", "33\t0.533")];
+    let text =
+        rows.iter().fold(crate::tables::TRC.to_owned(), |text, (old, new)| text.replace(old, new));
+    let original = scratch.open("in.trc", text);
     scratch.edit(&original, "a.c3d", &[]);
     scratch.edit(&reopen(&scratch, "a.c3d"), "b.trc", &[]);
-    assert_eq!(reopen(&scratch, "b.trc").description(), original.description());
+    let mut copy = reopen(&scratch, "b.trc").description().clone();
+    approx::assert_abs_diff_eq!(copy.times[..], original.description().times[..], epsilon = 5e-4);
+    copy.times.clone_from(&original.description().times);
+    assert_eq!(&copy, original.description());
 }
 
 #[test]
 fn windows_and_parts_make_the_same_file_as_one_write() {
     let (scratch, sequence) = (Scratch::new(), circles(11, 4));
-    let description = Description::new(sequence.shape(), Precision::Single);
+    let description = timed(sequence.shape(), Precision::Single);
     for name in NAMES {
-        io::write(scratch.path(name), &sequence).unwrap();
+        write(scratch.path(name), &sequence).unwrap();
         let source = reopen(&scratch, name);
         let windows =
             [0..1, 1..7, 7..11].map(|it| (it.start, source.read_frames::<f32>(it).unwrap()));

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{Cursor, Write};
 use std::path::PathBuf;
 
-use pointfill::io::{self, Recording};
+use pointfill::io::{self, Description, Precision, ReadOptions, Recording, Writer};
 use pointfill::{Scalar, Sequence, Shape};
 
 pub const NAN: f64 = f64::NAN;
@@ -60,10 +60,35 @@ impl Scratch {
     pub fn edit(&self, recording: &Recording, name: &str, moves: &[(usize, usize, [f64; 3])]) {
         let mut sequence = recording.read::<f64>().unwrap();
         for (frame, point, position) in moves {
-            sequence.point_mut(*frame, *point).copy_from_slice(position);
+            sequence
+                .point_mut(*frame, *point)
+                .iter_mut()
+                .zip(position)
+                .for_each(|(old, new)| *old = *new);
         }
         recording.write(self.path(name), &sequence).unwrap();
     }
+}
+
+/// A description that any format can state.
+pub fn timed(shape: Shape, precision: Precision) -> Description {
+    let mut description = Description::new(shape, precision);
+    (description.rate, description.units) = (Some(100.0), Some("mm".into()));
+    description
+}
+
+/// Options with which any format can be copied into any other.
+pub fn timing() -> ReadOptions {
+    let mut options = ReadOptions::default();
+    (options.rate, options.units) = (Some(100.0), Some("mm".into()));
+    options
+}
+
+pub fn write<T: Scalar>(path: PathBuf, sequence: &Sequence<T>) -> io::Result<()> {
+    let description = timed(sequence.shape(), Precision::of::<T>());
+    let mut writer = Writer::create(path, &description)?;
+    writer.write(sequence)?;
+    writer.commit()
 }
 
 pub fn values(recording: &Recording) -> Vec<f64> {

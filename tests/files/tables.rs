@@ -79,15 +79,14 @@ fn an_ambiguous_or_damaged_csv_is_refused_with_its_line() {
     let scratch = Scratch::new();
     for (content, line, cause) in [
         ("a_x,a_y\n1,2\n3,oops\n", 3, "\"oops\""),
-        ("a_x,a_y\n1,2\n3,inf\n", 3, "\"inf\""),
         ("a_x,a_y\n1,2\n3", 3, "only 1 of 2"),
         ("a_x,a_y\n1,5,2,5\n", 2, "4 cells"),
         ("a_x,a_y\n\"1,234\",2\n", 2, "\"1,234\""),
         ("a_x;a_y\n1,5;2\n1.234;2\n", 3, "decimal comma"),
         ("a_x,a_y\n", 2, "no rows"),
-        ("0,1,2,3\n", 1, "4 columns"),
+        ("5,1,2,3\n4,1,2,3\n", 1, "4 columns"),
         ("1,two,3\n1,2,3\n", 1, "\"two\""),
-        ("frame,id,x,y,z\n0,0,1,1,1\n0,1,2,2,2\n", 3, "one row"),
+        ("frame,a_x,a_y\n0,1,2\nmean,1,2\n", 3, "\"mean\""),
     ] {
         let error = scratch.refusal("in.csv", content);
         assert!(
@@ -101,7 +100,7 @@ fn an_ambiguous_or_damaged_csv_is_refused_with_its_line() {
 fn labels_stay_text_and_keep_their_bytes() {
     let scratch = Scratch::new();
     let names: [&[u8]; 5] = [b"=1+1", b"a,\"b\"", "Gen\u{f6}u".as_bytes(), b"Gen\xf6u", b"=1+1"];
-    let mut description = Description::new(Shape::new(1, 5, 3), Precision::Single);
+    let mut description = timed(Shape::new(1, 5, 3), Precision::Single);
     description.labels = names.map(Into::into).to_vec();
     for name in ["out.csv", "out.c3d"] {
         let mut writer = Writer::create(scratch.path(name), &description).unwrap();
@@ -113,7 +112,9 @@ fn labels_stay_text_and_keep_their_bytes() {
         );
     }
     assert!(
-        scratch.bytes("out.csv").starts_with(b"frame,'=1+1_x,'=1+1_y,'=1+1_z,\"a,\"\"b\"\"_x\",")
+        scratch
+            .bytes("out.csv")
+            .starts_with(b"frame,time,'=1+1_x,'=1+1_y,'=1+1_z,\"a,\"\"b\"\"_x\",")
     );
     assert_eq!(description.labels[3].to_string(), "Gen\\xf6u");
 }
@@ -157,7 +158,10 @@ fn a_trc_that_claims_more_than_it_holds_is_refused() {
     let scratch = Scratch::new();
     let vast = format!("Frame#\tTime{}\n{}", "\tm".repeat(20_000), "1\t0\n".repeat(20_000));
     for (content, kind) in [
-        (TRC.replace("   3", "4000000000"), ErrorKind::Truncated),
+        (
+            TRC.replace("   3", "4").replace(".0\n3", ".00\n3").trim_end().to_owned(),
+            ErrorKind::Truncated,
+        ),
         (TRC[..TRC.len() - 6].to_owned(), ErrorKind::Truncated),
         (TRC.replace("\t2\tmm", "\t3\tmm"), ErrorKind::Malformed),
         (format!("{TRC}End of export\n"), ErrorKind::Malformed),
@@ -165,4 +169,36 @@ fn a_trc_that_claims_more_than_it_holds_is_refused() {
     ] {
         assert_eq!(scratch.refusal("in.trc", content).kind(), kind);
     }
+}
+
+#[test]
+fn a_trc_may_overstate_its_frames_and_double_its_tabs() {
+    let scratch = Scratch::new();
+    let expected = values(&scratch.open("in.trc", TRC));
+    for text in [
+        TRC.replace("   3", "4000000000"),
+        TRC.replace("60.0\t", "60.0\t\t"),
+        format!("{TRC}\nEvents\n1\t2\n"),
+    ] {
+        let recording = scratch.open("in.trc", text);
+        let Description { rate, units, .. } = recording.description();
+        assert_eq!((*rate, units.as_deref()), (Some(60.0), Some("mm")));
+        assert_same(&values(&recording), &expected);
+    }
+}
+
+#[test]
+fn a_new_trc_suits_opensim_and_spreadsheets() {
+    let (scratch, mut sequence) = (Scratch::new(), circles(1, 2));
+    sequence.point_mut(0, 1).fill(f32::NAN);
+    let mut description = timed(sequence.shape(), Precision::Single);
+    description.labels = vec!["=1+1".into(), "@b".into()];
+    let mut writer = Writer::create(scratch.path("a.trc"), &description).unwrap();
+    writer.write(&sequence).unwrap();
+    writer.commit().unwrap();
+    let text = scratch.text("a.trc");
+    assert!(text.contains("Time\t'=1+1\t\t\t'@b"));
+    // OpenSim drops one empty cell at the end of a row.
+    assert_eq!(text.lines().last().unwrap().strip_suffix('\t').unwrap().split('\t').count(), 8);
+    assert_eq!(labels(&Recording::open(scratch.path("a.trc")).unwrap()), ["=1+1", "@b"]);
 }

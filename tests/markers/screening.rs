@@ -106,7 +106,8 @@ fn sound_motion_raises_no_alarm() {
                 truth.point(frame, point)[axis] + 0.2 * f64::from(frame > 390)
             }),
         ),
-        ("a tap", resting(&|frame| (-((frame - 150.0) / 3.0).powi(2)).exp())),
+        ("a tap", resting(&|frame| 0.3 * (-((frame - 150.0) / 3.0).powi(2)).exp())),
+        ("a reach", resting(&|frame| (-((frame - 150.0) / 10.0).powi(2)).exp())),
         (
             "moved while hidden",
             resting(&|frame| {

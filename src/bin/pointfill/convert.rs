@@ -15,14 +15,11 @@ pub struct Convert {
     /// The copy; its extension chooses the format
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// Count the angles, forces and the like of a C3D file as points
-    #[arg(long, help_heading = "Input")]
-    all_points: bool,
 }
 
 impl Convert {
     pub fn execute(&self) -> Result<()> {
-        let recording = self.input.open_points(self.all_points)?;
+        let recording = self.input.open()?;
         let mut writer = outputs::writer(|| Writer::like(&self.output, &recording))?;
         for frames in input::windows(&recording) {
             with_scalar!(recording, T => writer.write(&recording.read_frames::<T>(frames)?))?;
@@ -30,7 +27,6 @@ impl Convert {
         let format = writer.format();
         outputs::commit([writer.finish()?])?;
         input::notes(&recording).iter().for_each(console::note);
-        outputs::assumptions(format, &recording).iter().for_each(console::note);
         console::tell(format_args!("wrote {} as {format}", recording.description().shape));
         Ok(())
     }

@@ -60,7 +60,7 @@ impl Evaluate {
     }
 
     fn table<T: Scalar>(&self, recording: &Recording) -> Result<Vec<Evaluation>> {
-        let observed = self.input.observations::<T>(recording)?;
+        let observed = recording.observations::<T>()?;
         let (mesh, complete) = self
             .graphs
             .load::<T>(&self.graphs.faces(recording.description())?, observed.shape())?;

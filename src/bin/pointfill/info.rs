@@ -20,9 +20,6 @@ const LONGEST: usize = 5;
 pub struct Info {
     #[command(flatten)]
     input: InputArgs,
-    /// Count the angles, forces and the like of a C3D file as points
-    #[arg(long, help_heading = "Input")]
-    all_points: bool,
     /// Draw the gaps by point and frame
     #[arg(long, value_name = "FILE.png")]
     chart: Option<PathBuf>,
@@ -42,7 +39,7 @@ struct Census {
 
 impl Info {
     pub fn execute(&self) -> Result<()> {
-        let recording = self.input.open_points(self.all_points)?;
+        let recording = self.input.open()?;
         with_scalar!(recording, T => self.describe::<T>(&recording))
     }
 
@@ -52,7 +49,7 @@ impl Info {
             io::check_outputs(&self.input.paths().collect::<Vec<_>>(), &[path])?;
             outputs::check_file(path, &["png"])?;
             let labels: Vec<_> = description.labels.iter().map(ToString::to_string).collect();
-            let chart = render::gap_chart(&self.input.observations::<T>(recording)?, &labels)?;
+            let chart = render::gap_chart(&recording.observations::<T>()?, &labels)?;
             outputs::commit([pictures::stage(path, &chart)?])?;
         }
         let Description { shape, precision, rate, units, faces, .. } = description;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use pointfill::graph::Graph;
-use pointfill::io::{self, Description, ReadOptions, Recording, Zeros};
-use pointfill::{Observations, Scalar, Sequence, Shape};
+use pointfill::io::{self, Axes, Description, ReadOptions, Recording, Zeros};
+use pointfill::{Scalar, Sequence, Shape};
 
 use crate::{Result, console};
 
@@ -33,7 +33,7 @@ enum ZerosFlag {
     Auto,
     /// Always missing
     Missing,
-    /// Always a position
+    /// Always a position, as is any other constant
     Real,
 }
 
@@ -42,21 +42,33 @@ pub struct InputArgs {
     /// A file, or a folder of PLY or OBJ frames
     #[arg(value_name = "IN")]
     pub path: PathBuf,
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+#[derive(Args)]
+pub struct ReadArgs {
     /// A (frames, points) array that is true where a point was seen
     #[arg(long, value_name = "SEEN.npy", help_heading = "Input")]
     mask: Option<PathBuf>,
     /// A (frames, points) array of a tracker's confidences, on any scale; 0 is missing
     #[arg(long, value_name = "FILE.npy", help_heading = "Input")]
     confidence: Option<PathBuf>,
-    /// Take points with a lower confidence as missing
+    /// Take points with a lower confidence as missing [default: 0.6 for a likelihood, 0.5 for a visibility]
     #[arg(long, value_name = "X", value_parser = finite, allow_negative_numbers = true, help_heading = "Input")]
     min_confidence: Option<f32>,
-    /// What a point at exactly 0,0,0 means
+    /// What a point at exactly 0,0,0 means, or at another constant such as -1,-1,-1
     #[arg(long, value_enum, default_value_t = ZerosFlag::Auto, help_heading = "Input")]
     zeros: ZerosFlag,
     /// The member of an NPZ archive that holds the positions
     #[arg(long, value_name = "NAME", help_heading = "Input")]
     member: Option<String>,
+    /// The layout of an array, as in points,frames,xy or frames,people,points,xyzc (c is a confidence)
+    #[arg(long, value_name = "NAMES", help_heading = "Input")]
+    axes: Option<Axes>,
+    /// Count the angles, forces and the like of a C3D file or a table as points
+    #[arg(long, help_heading = "Input")]
+    all_points: bool,
     /// Frames per second, if the input does not say
     #[arg(long, value_name = "HZ", help_heading = "Input")]
     rate: Option<f64>,
@@ -73,11 +85,17 @@ fn finite(text: &str) -> Result<f32> {
 
 impl InputArgs {
     pub fn open(&self) -> Result<Recording> {
-        self.open_points(false)
+        self.read.open(&self.path)
     }
 
-    /// With `all_points`, a C3D file's angles and forces count as points too.
-    pub fn open_points(&self, all_points: bool) -> Result<Recording> {
+    /// The files that no output may replace.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.read.paths().chain([&*self.path])
+    }
+}
+
+impl ReadArgs {
+    pub fn open(&self, path: &Path) -> Result<Recording> {
         let mut options = ReadOptions::default();
         options.mask = self.mask.clone();
         (options.confidence, options.min_confidence) =
@@ -85,37 +103,18 @@ impl InputArgs {
         options.member = self.member.clone();
         options.rate = self.rate;
         options.units = self.units.clone();
-        options.all_points = all_points;
+        (options.axes, options.all_points) = (self.axes.clone(), self.all_points);
         options.zeros = match self.zeros {
             ZerosFlag::Auto => Zeros::Auto,
             ZerosFlag::Missing => Zeros::Missing,
             ZerosFlag::Real => Zeros::Real,
         };
-        Ok(Recording::open_with(&self.path, options)?)
+        Ok(Recording::open_with(path, options)?)
     }
 
     /// The files that no output may replace.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        [&self.path].into_iter().chain(&self.mask).chain(&self.confidence).map(PathBuf::as_path)
-    }
-
-    /// All frames, checked for a solver.
-    pub fn observations<T: Scalar>(&self, recording: &Recording) -> Result<Observations<T>> {
-        let sequence = recording.read()?;
-        let observed = match recording.confidences(0..sequence.shape().frames)? {
-            Some(confidences) => Observations::with_confidence(sequence, &confidences),
-            None => Observations::new(sequence),
-        };
-        observed.map_err(|error| {
-            let label = match error {
-                pointfill::Error::Infinite { point, .. } => {
-                    recording.description().labels.get(point)
-                }
-                _ => None,
-            };
-            let label = label.map(|label| format!(", {label}")).unwrap_or_default();
-            format!("{}{label}: {error}", self.path.display()).into()
-        })
+        self.mask.iter().chain(&self.confidence).map(PathBuf::as_path)
     }
 }
 
@@ -161,19 +160,25 @@ impl GraphArgs {
 
 /// How the recording was understood. Ask after its frames have been read.
 pub fn notes(recording: &Recording) -> Vec<String> {
-    let (mut notes, zeros) = (recording.notes().to_vec(), recording.zeros());
-    let origin = vec!["0"; recording.description().shape.dims].join(",");
-    for (count, reading, other) in
-        [(zeros.missing, "missing", "real"), (zeros.real, "real", "missing")]
-    {
-        if count > 0 {
-            let points = console::count(count, "point");
-            notes.push(format!(
-                "{points} at exactly {origin} taken as {reading} (or use --zeros {other})"
-            ));
+    let (real, dims) = (recording.zeros().real, recording.description().shape.dims);
+    let missing = recording
+        .placeholders()
+        .iter()
+        .map(|&(constant, count)| (constant, count, "missing", "real"));
+    let readings = missing.chain((real > 0).then_some((0.0, real, "real", "missing")));
+    let note = |(constant, count, reading, other): (f64, _, _, _)| {
+        let points = console::count(count, "point");
+        // The shortest spelling, as the file most likely has it.
+        let constant = format!("{:?}", constant as f32);
+        match constant.trim_end_matches(".0") {
+            "inf" => format!("{points} at infinity taken as missing"),
+            it => format!(
+                "{points} at exactly {} taken as {reading} (or use --zeros {other})",
+                vec![it; dims].join(",")
+            ),
         }
-    }
-    notes
+    };
+    recording.notes().iter().cloned().chain(readings.map(note)).collect()
 }
 
 /// A point's label, or else its index.

@@ -28,7 +28,7 @@ const USAGE: u8 = 2;
 
 /// Repairs dynamic 3D point clouds: scans, mesh animations and motion capture.
 ///
-/// Formats follow the extension: NPY, NPZ, PC2, C3D, TRC, CSV, or a folder of PLY or OBJ frames.
+/// Formats follow the extension: NPY, NPZ, PC2, C3D, TRC, CSV, TSV, TXT, DAT, or a folder of PLY or OBJ frames.
 #[derive(Parser)]
 #[command(version)]
 struct Arguments {

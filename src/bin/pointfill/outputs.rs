@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use pointfill::io::{self, Description, Format, Recording, Staged, Writer};
+use pointfill::io::{self, Staged, Writer};
 
 use crate::Result;
 
@@ -46,26 +46,17 @@ pub fn check_file(path: &Path, extensions: &[&str]) -> Result<()> {
     stage(|| Staged::bytes(path, &[])).map(drop)
 }
 
-/// What a new file of `format` must state although the input did not.
-pub fn assumptions(format: Format, recording: &Recording) -> Vec<String> {
-    if !matches!(format, Format::C3d | Format::Trc) || format == recording.format() {
-        return Vec::new();
-    }
-    let Description { rate, units, .. } = recording.description();
-    let rate = rate.is_none().then(|| format!("{} Hz (set --rate)", Description::DEFAULT_RATE));
-    let units = units.is_none().then(|| format!("{} (set --units)", Description::DEFAULT_UNITS));
-    let say = |it| format!("{format} needs what the input does not state, so the output says {it}");
-    rate.into_iter().chain(units).map(say).collect()
-}
-
-/// Makes Ctrl-C and a request to terminate remove the hidden files before they end the process.
+/// Makes Ctrl-C, a hang-up and a request to terminate remove the hidden files before they end the process.
 #[cfg(unix)]
 pub fn clean_up_on_signals() -> Result<()> {
-    use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
     use std::fs;
 
     // Catching the last turns a limit on file size into an ordinary write error.
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGXFSZ])?;
+    let caught = [SIGHUP, SIGINT, SIGTERM, SIGXFSZ]
+        .into_iter()
+        .filter(|&it| it != SIGHUP || heeds_hang_ups());
+    let mut signals = signal_hook::iterator::Signals::new(caught)?;
     std::thread::Builder::new().spawn(move || {
         for signal in signals.forever().filter(|&signal| signal != SIGXFSZ) {
             let hidden = hidden();
@@ -80,6 +71,17 @@ pub fn clean_up_on_signals() -> Result<()> {
         }
     })?;
     Ok(())
+}
+
+/// Under `nohup` the signal is ignored, and catching it would end the job after all. Where the
+/// system does not say so, it is left alone.
+#[cfg(unix)]
+fn heeds_hang_ups() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status
+        .lines()
+        .find_map(|line| u128::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    ignored.is_some_and(|mask| mask & (1 << (signal_hook::consts::SIGHUP - 1)) == 0)
 }
 
 #[cfg(not(unix))]

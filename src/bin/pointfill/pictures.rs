@@ -15,9 +15,9 @@ enum Axis {
     Z,
 }
 
-#[derive(Args)]
+#[derive(Clone, Args)]
 pub struct ViewArgs {
-    /// The frame to draw, counted from 0 [default: one that needed much repair]
+    /// The frame to draw, counted from 0 [default: the least certain, or the worst]
     #[arg(long, value_name = "N")]
     pub frame: Option<usize>,
     /// The axis that points up [default: guessed]
@@ -64,7 +64,7 @@ impl ViewArgs {
         observed: &Observations<T>,
         solution: &Solution<T>,
     ) -> Result<Picture> {
-        let frame = self.frame.unwrap_or_else(|| telling_frame(observed.seen(), of.shape.points));
+        let frame = self.frame.unwrap_or_else(|| least_certain(solution));
         let before = Panel::plain(&format!("Frame {frame}"), observed.sequence(), frame)?;
         let after = Panel::filled("Filled", solution.sequence(), frame, observed)?;
         let mut scene = Scene::default().panel(before).panel(after);
@@ -75,11 +75,21 @@ impl ViewArgs {
     }
 }
 
-/// The frame that comes nearest to lacking half of its points, so that both kinds show.
-fn telling_frame(seen: &[bool], points: usize) -> usize {
-    let counts = seen.chunks(points).map(|frame| frame.iter().filter(|&&seen| seen).count());
-    let ranked = counts.enumerate().max_by_key(|&(_, count)| count.min(points - count));
-    ranked.map_or(0, |(frame, _)| frame)
+/// The frame whose fills have the largest sum of squared radii, or else the most fills.
+fn least_certain<T: Scalar>(solution: &Solution<T>) -> usize {
+    let Shape { frames, points, .. } = solution.sequence().shape();
+    let doubt = |frame: &usize| -> f64 {
+        let filled =
+            (frame * points..(frame + 1) * points).filter(|&it| solution.states()[it].is_filled());
+        filled
+            .map(|it| solution.uncertainty().map_or(1.0, |radii| radii[it].as_f64().powi(2)))
+            .sum()
+    };
+    (0..frames)
+        .map(|frame| (doubt(&frame), frame))
+        .rev()
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map_or(0, |it| it.1)
 }
 
 pub fn stage(path: &Path, picture: &Picture) -> Result<Staged> {

@@ -3,36 +3,42 @@
 use std::ops::Range;
 use std::path::Path;
 
-use pointfill::io::{Description, Staged};
-use pointfill::solvers::{PointState, Progress, Report, Suspect};
+use pointfill::io::{Description, Label, Staged};
+use pointfill::solvers::{Progress, Report, Suspect};
 use serde_json::{Map, Value, json};
 
-use crate::{Result, input, outputs};
+use crate::{Result, outputs};
 
 /// Frames and points count from zero, and a number that is not finite is null.
 pub fn json(report: &Report, description: &Description, notes: &[String]) -> Value {
+    // JSON has escapes of its own.
+    let name = |point: usize| {
+        let label = description.labels.get(point).filter(|label| !label.as_bytes().is_empty());
+        label.map_or_else(|| point.to_string(), |label| label.to_string_lossy().into_owned())
+    };
     let iteration = |Progress { stage, iteration, residual, elapsed, .. }: &Progress| {
         let seconds = elapsed.as_secs_f64();
         json!({ "stage": stage, "iteration": iteration, "residual": residual, "seconds": seconds })
     };
     let candidate = |&(method, error): &(&str, f64)| json!({ "method": method, "error": error });
     let settings = report.settings.iter().map(|&(name, value)| (name.to_owned(), value.into()));
-    let unfillable = report.unfillable_points.iter().map(|&point| input::name(description, point));
+    let unfillable = report.unfillable_points.iter().map(|&point| name(point));
     let entries =
         report.suspects.iter().flat_map(|it| it.frames.clone().map(|frame| [frame, it.point]));
     let mut suspects = Vec::from_iter(entries);
     suspects.sort_unstable();
     let swap = |(points, frames): Swap| {
-        let labels = points.map(|point| input::name(description, point));
+        let labels = points.map(|point| name(point));
         json!({ "points": points, "labels": labels, "first_frame": frames.start, "last_frame": frames.end - 1 })
     };
     json!({
         "frames": description.shape.frames,
         "points": description.shape.points,
         "dims": description.shape.dims,
-        "labels": description.labels.iter().map(ToString::to_string).collect::<Value>(),
+        "labels": description.labels.iter().map(Label::to_string_lossy).collect::<Value>(),
         "rate": description.rate,
         "units": description.units,
+        "cuts": description.cuts,
         "notes": notes,
         "method": report.method,
         "status": report.status.to_string(),
@@ -74,31 +80,6 @@ pub fn swaps(suspects: &[Suspect]) -> Vec<Swap> {
     });
     swaps.sort_by_key(|(_, frames)| frames.start);
     swaps
-}
-
-/// Adds the rejected observations as `[frame, point]`, and the runs that are only extrapolated or
-/// that a limit left missing as `[point, first frame, last frame]`.
-pub fn add_states(json: &mut Value, states: &[PointState], points: usize) {
-    let entries = |wanted: PointState| {
-        let entries = states.iter().enumerate().filter(move |(_, state)| **state == wanted);
-        entries.map(|(entry, _)| [entry / points, entry % points])
-    };
-    let runs = |wanted: PointState| {
-        let (mut runs, mut latest_run) = (Vec::<[usize; 3]>::new(), vec![usize::MAX; points]);
-        for [frame, point] in entries(wanted) {
-            match runs.get_mut(latest_run[point]) {
-                Some([_, _, last]) if *last + 1 == frame => *last = frame,
-                _ => {
-                    latest_run[point] = runs.len();
-                    runs.push([point, frame, frame]);
-                }
-            }
-        }
-        json!(runs)
-    };
-    json["rejected_observations"] = json!(Vec::from_iter(entries(PointState::Rejected)));
-    json["extrapolated_runs"] = runs(PointState::Extrapolated);
-    json["skipped_runs"] = runs(PointState::Skipped);
 }
 
 pub fn stage(path: &Path, json: &Value) -> Result<Staged> {

@@ -1,5 +1,7 @@
 //! Formats that are a header and a block of numbers: NPY, the members of NPZ, and PC2.
 
+mod axes;
+mod field;
 pub(super) mod npy;
 pub(super) mod npz;
 pub(super) mod pc2;
@@ -8,9 +10,13 @@ use std::fs::File;
 use std::io::{Cursor, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
+pub use self::axes::Axes;
+pub(super) use self::axes::View;
+pub(super) use self::field::{Field, Rating, Scale, Tracked};
 use super::error::{fault, in_file};
 use super::number::Number;
 use super::{Precision, Result, limits};
@@ -30,14 +36,14 @@ pub(super) struct Layout {
     pub axes: Vec<usize>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 enum Storage {
     File(PathBuf),
-    Memory(Vec<u8>),
+    Memory(Arc<Vec<u8>>),
 }
 
 /// A block of numbers that is known to be as long as its layout says.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Array {
     storage: Storage,
     pub layout: Layout,
@@ -47,43 +53,13 @@ trait Stream: Read + Seek {}
 impl<S: Read + Seek> Stream for S {}
 
 impl Layout {
+    /// A row-major block, whose header is yet to be made.
+    pub fn new(number: Number, axes: Vec<usize>) -> Self {
+        Self { offset: 0, number, fortran: false, axes }
+    }
+
     fn check_fits(&self, length: u64) -> Result<()> {
         limits::check_holds(length, self.offset, &[&self.axes[..], &[self.number.size()]].concat())
-    }
-
-    /// The sequence that the axes describe. A leading batch axis of length 1 is ignored.
-    pub fn shape(&self) -> Result<Shape> {
-        let shape = match self.axes[..] {
-            [rows, columns] => Shape::new(rows, columns, 1),
-            [frames, points, dims @ 1..=3] | [1, frames, points, dims @ 1..=3] => {
-                Shape::new(frames, points, dims)
-            }
-            _ => {
-                return Err(fault!(
-                    Unsupported,
-                    "an array of shape {} is no point sequence, which has the shape \
-                     (frames, points, 3), (frames, points, 2) or (rows, columns)",
-                    self.tuple()
-                ));
-            }
-        };
-        if !self.number.is_float() {
-            return Err(fault!(Unsupported, "the array holds integers, not float32 or float64"));
-        }
-        Ok(shape.values().map(|_| shape)?)
-    }
-
-    /// The layout's shape as a mask of a sequence: a value for each point or each coordinate.
-    pub fn mask_shape(&self, of: Shape) -> Result<Shape> {
-        let Shape { frames, points, dims } = of;
-        let axes = &self.axes[..];
-        let fits = |axes: &[usize]| match axes.strip_prefix(&[frames, points])? {
-            [] | [1] => Some(Shape { dims: 1, ..of }),
-            rest => (rest == [dims]).then_some(of),
-        };
-        fits(axes).or_else(|| fits(axes.strip_prefix(&[1])?)).ok_or_else(|| {
-            fault!(Mismatch, "the mask has shape {}, not ({frames}, {points})", self.tuple())
-        })
     }
 
     fn tuple(&self) -> String {
@@ -116,18 +92,12 @@ fn write_numbers<T: Scalar>(out: &mut dyn Write, number: Number, values: &[T]) -
 }
 
 impl Array {
-    /// Some frames of the array, seen as a sequence of `shape`, in row-major order.
-    pub fn read<T: Scalar>(&self, shape: Shape, frames: Range<usize>) -> Result<Vec<T>> {
-        let width = shape.points * shape.dims;
-        let mut values = limits::zeros(frames.len() * width)?;
-        let read = || match self.layout.fortran {
-            true => self.read_columns(shape, frames, &mut values),
-            false => values.par_chunks_mut(CHUNK).enumerate().try_for_each(|(index, chunk)| {
-                self.read_run(&mut *self.stream()?, frames.start * width + index * CHUNK, chunk)
-            }),
-        };
-        let path = if let Storage::File(path) = &self.storage { path } else { Path::new("") };
-        in_file(path, read)?;
+    /// Some of the numbers, in the order in which they are stored.
+    fn read<T: Scalar>(&self, numbers: Range<usize>) -> Result<Vec<T>> {
+        let mut values = limits::zeros(numbers.len())?;
+        values.par_chunks_mut(CHUNK).enumerate().try_for_each(|(index, chunk)| {
+            self.read_runs([(numbers.start + index * CHUNK, chunk)].into_iter())
+        })?;
         Ok(values)
     }
 
@@ -138,42 +108,27 @@ impl Array {
         else {
             return Err(fault!(Unsupported, "faces are a (faces, corners) array of integers"));
         };
-        let indices = self.read::<f64>(Shape::new(faces, corners, 1), 0..faces)?;
+        let indices = match faces {
+            0 => Vec::new(),
+            _ => Field { array: self.clone(), view: View::plain(Shape::new(faces, corners, 1)) }
+                .read::<f64>(0..faces)?,
+        };
         if let Some(index) = indices.iter().position(|&corner| corner < 0.0) {
             return Err(fault!(Malformed, "face {} names a negative vertex", index / corners));
         }
         Ok(indices.chunks(corners).map(|face| face.iter().map(|&i| i as usize).collect()).collect())
     }
 
-    /// In Fortran order each coordinate of each point is a run over all frames.
-    fn read_columns<T: Scalar>(
+    /// Fills each run with the numbers from its start on.
+    fn read_runs<'r, T: Scalar>(
         &self,
-        shape: Shape,
-        frames: Range<usize>,
-        values: &mut [T],
+        mut runs: impl Iterator<Item = (usize, &'r mut [T])>,
     ) -> Result<()> {
-        const BAND: usize = 16;
-        if values.is_empty() {
-            return Ok(());
-        }
-        let (height, width) = (frames.len(), shape.points * shape.dims);
-        let mut columns = limits::zeros::<T>(values.len())?;
-        let batch = CHUNK.div_ceil(height);
-        columns.par_chunks_mut(batch * height).enumerate().try_for_each(|(index, runs)| {
+        let path = if let Storage::File(path) = &self.storage { path } else { Path::new("") };
+        in_file(path, || {
             let mut stream = self.stream()?;
-            let length = if height == shape.frames { runs.len() } else { height };
-            runs.chunks_mut(length).zip(index * batch..).try_for_each(|(run, column)| {
-                self.read_run(&mut *stream, column * shape.frames + frames.start, run)
-            })
-        })?;
-        values.par_chunks_mut(BAND * width).enumerate().for_each(|(band, rows)| {
-            for (column, run) in columns.chunks_exact(height).enumerate() {
-                let place = column % shape.points * shape.dims + column / shape.points;
-                let cells = rows[place..].iter_mut().step_by(width);
-                cells.zip(&run[band * BAND..]).for_each(|(cell, &value)| *cell = value);
-            }
-        });
-        Ok(())
+            runs.try_for_each(|(first, run)| self.read_run(&mut *stream, first, run))
+        })
     }
 
     fn read_run<T: Scalar>(
@@ -199,67 +154,7 @@ impl Array {
     fn stream(&self) -> Result<Box<dyn Stream + '_>> {
         Ok(match &self.storage {
             Storage::File(path) => Box::new(File::open(path)?),
-            Storage::Memory(bytes) => Box::new(Cursor::new(bytes)),
+            Storage::Memory(bytes) => Box::new(Cursor::new(&bytes[..])),
         })
-    }
-}
-
-/// An array that says which points were seen: by flags, or by a confidence above one half.
-#[derive(Debug)]
-pub(super) struct Mask {
-    array: Array,
-    shape: Shape,
-    /// Whether it marks the hidden points instead.
-    inverted: bool,
-}
-
-impl Mask {
-    pub fn new(array: Array, of: Shape, inverted: bool) -> Result<Self> {
-        Ok(Self { shape: array.layout.mask_shape(of)?, array, inverted })
-    }
-
-    fn is_seen(&self, flag: f64) -> bool {
-        if self.inverted { flag <= 0.5 } else { flag > 0.5 }
-    }
-
-    /// Sets the unseen points among `values`, which hold `frames`, to NaN.
-    pub fn hide<T: Scalar>(&self, frames: Range<usize>, values: &mut [T]) -> Result<()> {
-        let flags = self.array.read::<f32>(self.shape, frames)?;
-        let group = values.len() / flags.len();
-        values.par_chunks_exact_mut(group).zip(flags).for_each(|(values, flag)| {
-            if !self.is_seen(flag.into()) {
-                values.fill(T::nan());
-            }
-        });
-        Ok(())
-    }
-}
-
-/// A `(frames, points)` array of a tracker's confidences.
-#[derive(Debug)]
-pub(super) struct Confidences {
-    array: Array,
-    shape: Shape,
-}
-
-impl Confidences {
-    pub fn new(array: Array, of: Shape) -> Result<Self> {
-        let shape = Shape { dims: 1, ..of };
-        let ([frames, points] | [frames, points, 1]) = array.layout.axes[..] else {
-            return Err(fault!(Mismatch, "confidences are a (frames, points) array"));
-        };
-        if (frames, points) != (of.frames, of.points) {
-            let wanted = (of.frames, of.points);
-            return Err(fault!(
-                Mismatch,
-                "the confidences have the shape {:?}, and need {wanted:?}",
-                (frames, points)
-            ));
-        }
-        Ok(Self { array, shape })
-    }
-
-    pub fn read(&self, frames: Range<usize>) -> Result<Vec<f32>> {
-        self.array.read(self.shape, frames)
     }
 }

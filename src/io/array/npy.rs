@@ -50,14 +50,20 @@ pub fn layout(file: &mut dyn Read, length: u64) -> Result<Layout> {
         None => return Err(fault!(Malformed, "this is not an NPY file").at_byte(0)),
     };
     limits::check_holds(length, 0, &[size])?;
-    let Some(mut bytes) = start.get(..size) else {
+    let Some(bytes) = start.get_mut(..size) else {
         return Err(fault!(TooLarge, "the header is longer than {MAX_HEADER} bytes").at_byte(8));
     };
     // Only records nest brackets, and the parser's time doubles with each level.
     if bytes[10..].iter().filter(|byte| b"([{".contains(byte)).count() > 4 {
         return Err(fault!(Unsupported, "the array holds records, not plain numbers"));
     }
-    let header = Header::from_reader(&mut bytes)
+    // Python 2 wrote long integers as 12L.
+    for at in 11..size {
+        if bytes[at] == b'L' && bytes[at - 1].is_ascii_digit() {
+            bytes[at] = b' ';
+        }
+    }
+    let header = Header::from_reader(&mut &*bytes)
         .map_err(|_| fault!(Malformed, "the header does not describe an array").at_byte(10))?;
     let code = header.type_descriptor.as_string().map_or("records", String::as_str);
     let known = TYPES.iter().find(|(name, _)| code.trim_start_matches(['<', '>', '|']) == *name);
@@ -83,8 +89,9 @@ pub fn axes(Shape { frames, points, dims }: Shape) -> Vec<usize> {
     if dims == 1 { vec![frames, points] } else { vec![frames, points, dims] }
 }
 
-/// The header of a row-major array. Unsigned bytes are declared as booleans.
-pub fn header(number: Number, axes: &[usize]) -> Result<Vec<u8>> {
+/// Unsigned bytes are declared as booleans.
+pub fn header(&Layout { number, fortran, ref axes, .. }: &Layout) -> Result<Vec<u8>> {
+    let layout = if fortran { Order::Fortran } else { Order::Standard };
     let name = TYPES.iter().find(|&&(_, kind)| kind == number.kind).map_or("", |row| row.0);
     let order = match number.size() {
         1 => '|',
@@ -92,7 +99,7 @@ pub fn header(number: Number, axes: &[usize]) -> Result<Vec<u8>> {
         _ => '<',
     };
     let bytes = format!("'{order}{name}'").parse().ok().and_then(|type_descriptor| {
-        Header { type_descriptor, layout: Order::Standard, shape: axes.to_vec() }.to_bytes().ok()
+        Header { type_descriptor, layout, shape: axes.to_vec() }.to_bytes().ok()
     });
     bytes.ok_or_else(|| fault!(Unsupported, "an NPY header cannot describe this array"))
 }

@@ -49,7 +49,7 @@ fn parameters(description: &Description, data_block: usize) -> Result<Vec<u8>> {
     let (frames, points) = (description.shape.frames, description.shape.points);
     let labels: Vec<_> = (0..points.min(1 << 16)).map(|point| description.label(point)).collect();
     let labels: Vec<_> = labels.iter().map(|label| label.as_bytes()).collect();
-    let units = description.units.as_deref().unwrap_or(Description::DEFAULT_UNITS).as_bytes();
+    let units = description.units.as_deref().unwrap_or_default().as_bytes();
     if points > u16::MAX.into() || labels.iter().chain([&units]).any(|it| it.len() > MAX_LABEL) {
         return Err(fault!(TooLarge, "C3D holds 65535 points, with labels of {MAX_LABEL} bytes"));
     }
@@ -84,13 +84,16 @@ fn parameters(description: &Description, data_block: usize) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// C3D has no frame 0.
+/// C3D has no frame 0, and no time but that which the first frame's number implies.
 fn first_frame(description: &Description) -> usize {
-    description.first_frame.unwrap_or(1).max(1) as usize
+    let timed =
+        description.time(0).zip(description.rate).map(|(time, rate)| (time * rate).round() + 1.0);
+    let timed = timed.filter(|first| (1.0..i32::MAX.into()).contains(first));
+    timed.map_or(description.first_frame.unwrap_or(1).max(1) as usize, |first| first as usize)
 }
 
 fn rate(description: &Description) -> f32 {
-    description.rate.unwrap_or(Description::DEFAULT_RATE) as f32
+    description.rate.unwrap_or_default() as f32
 }
 
 /// A 16-bit count, which stays at its top if it does not fit.

@@ -26,6 +26,7 @@ pub(super) struct Frames {
 }
 
 impl Frames {
+    /// The layout that the header states, with no frames yet.
     pub fn parse(bytes: &[u8]) -> Result<(Self, Parameters<'_>)> {
         let check_holds = |start: usize, sides: &[usize]| {
             limits::check_holds(bytes.len() as u64, start as u64, sides)
@@ -60,25 +61,7 @@ impl Frames {
         check_holds(start, &[0])?;
         frames = Self { start, points, analog_words, ..frames };
         let parameters = Parameters::parse(&bytes[..start], section + 4, float)?;
-        frames.count = frames.stated_count(bytes, &parameters);
-        check_holds(start, &[frames.count, frames.size()])?;
         Ok((frames, parameters))
-    }
-
-    /// Past 16 bits, each maker has a way of its own to state the number of frames.
-    fn stated_count(self, bytes: &[u8], parameters: &Parameters<'_>) -> usize {
-        const FULL: usize = u16::MAX as usize;
-        let count = |name| parameters.number(name, 0).map(|it| it as usize).filter(|&it| it > 0);
-        let [first, last] = [4, 5].map(|word| self.header_word(bytes, word));
-        let short = count("POINT:FRAMES").unwrap_or((last + 1).saturating_sub(first));
-        let fields =
-            field(parameters, "START").zip(field(parameters, "END").filter(|&it| it >= FULL));
-        let long = count("POINT:LONG_FRAMES").filter(|&count| count >= FULL);
-        long.or(fields.map(|(start, end)| (end + 1).saturating_sub(start))).unwrap_or_else(|| {
-            let data = &bytes[self.start..];
-            let used = || data.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
-            if short == FULL { short.max(used().div_ceil(self.size())) } else { short }
-        })
     }
 
     /// Words count from 1, as in the specification.
@@ -99,7 +82,7 @@ impl Frames {
         let position =
             [0, 1, 2].map(|axis| f64::from(word(axis) as f32 * self.step.unwrap_or(1.0)));
         // The fourth word is a 16-bit integer even where it is stored as a float, so 65535 is -1.
-        let invalid = word(3) < 0.0 || (word(3) as i32 as i16) < 0;
+        let invalid = word(3) < 0.0 || (32768.0..65536.0).contains(&word(3));
         if invalid || is_missing(&position) { [f64::NAN; 3] } else { position }
     }
 
@@ -113,10 +96,4 @@ impl Frames {
         let places = record[4 * point * word.size()..].chunks_mut(word.size());
         words.into_iter().zip(places).try_for_each(|(value, place)| word.encode(value, place))
     }
-}
-
-/// Vicon's 32-bit number of the first or last frame.
-pub(super) fn field(parameters: &Parameters<'_>, end: &str) -> Option<usize> {
-    let half = |index| parameters.number(&format!("TRIAL:ACTUAL_{end}_FIELD"), index);
-    Some((half(0)? + 65536.0 * half(1)?) as u32 as usize)
 }

@@ -2,6 +2,7 @@
 //! scaled integers. A frame is four words for each point, then the analog samples.
 
 mod create;
+mod extent;
 mod frames;
 mod parameters;
 
@@ -12,15 +13,15 @@ use std::path::Path;
 use rayon::prelude::*;
 
 pub(super) use self::create::{create, header};
-use self::frames::{BLOCK, Frames, KEY, SCALE, field};
+use self::frames::{BLOCK, Frames, KEY, SCALE};
 use super::description::{has_changed, valid_rate};
 use super::error::fault;
 use super::number::Kind;
-use super::{Description, Label, Precision, Result, limits};
+use super::{Description, Precision, Result, limits, units};
 use crate::{Scalar, Shape};
 
 /// The lists in the POINT group that name points which are not positions.
-const NOT_MARKERS: [&str; 5] = ["ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS"];
+const NOT_MARKERS: [&str; 6] = ["ANGLES", "FORCES", "MOMENTS", "POWERS", "REACTIONS", "SCALARS"];
 
 #[derive(Debug)]
 pub(super) struct C3d {
@@ -40,7 +41,8 @@ impl C3d {
         notes: &mut Vec<String>,
     ) -> Result<(Self, Description)> {
         let bytes = std::fs::read(path)?;
-        let (frames, parameters) = Frames::parse(&bytes)?;
+        let (stated, parameters) = Frames::parse(&bytes)?;
+        let frames = extent::settle(stated, &bytes, &parameters, notes)?;
         let mut names = parameters.strings("POINT:LABELS");
         names.resize(frames.points, b"");
         let lists =
@@ -53,29 +55,22 @@ impl C3d {
         }
         if markers.len() < frames.points {
             notes.push(format!(
-                "{} of the file's {} points are angles, forces, moments, powers or scalars; they \
+                "{} of the file's {} points are angles, forces, moments, powers or the like; they \
                  are not filled, and only C3D output keeps them",
                 frames.points - markers.len(),
                 frames.points
-            ));
-        }
-        let [first, last] = [4, 5].map(|word| frames.header_word(&bytes, word));
-        if last < u16::MAX.into() && first + frames.count != last + 1 {
-            notes.push(format!(
-                "the header says frames {first} to {last}, but the parameters say {} frames",
-                frames.count
             ));
         }
         let shape = Shape::new(frames.count, markers.len(), 3);
         let units = parameters.strings("POINT:UNITS").first().copied().filter(|it| !it.is_empty());
         let rates = [parameters.number("POINT:RATE", 0), Some(frames.float.decode(&bytes[20..]))];
         let rate = rates.into_iter().flatten().find_map(valid_rate);
-        let first = field(&parameters, "START").unwrap_or(first);
+        let first = extent::first_frame(frames, &bytes, &parameters);
         let description = Description {
             labels: markers.iter().map(|&point| names[point].into()).collect(),
             // 59.94 is meant, not the `f32` nearest to it.
             rate: rate.and_then(|rate| (rate as f32).to_string().parse().ok()),
-            units: units.map(|units| Label::from(units).to_string()),
+            units: units.map(units::spelled),
             first_frame: first.try_into().ok(),
             ..Description::new(shape, Precision::Single)
         };

@@ -26,19 +26,23 @@ impl<'a> Parameters<'a> {
     /// frames begin.
     pub fn parse(bytes: &'a [u8], mut cursor: usize, float: Number) -> Result<Self> {
         let (mut groups, mut members) = (HashMap::new(), Vec::new());
+        let mut overrun = None;
         while let Some(&[length, group, ref rest @ ..]) = bytes.get(cursor..) {
             let (length, group) = (usize::from((length as i8).unsigned_abs()), group as i8);
             if length == 0 || group == 0 {
                 break;
             }
-            let overrun = || fault!(Malformed, "a parameter runs past its section").at_byte(cursor);
-            let (name, link) = rest.get(..length + 2).ok_or_else(overrun)?.split_at(length);
+            let parameter = Parameter::parse(bytes, cursor + length + 4);
+            let Some(head) = rest.get(..length + 2).filter(|_| group < 0 || parameter.is_some())
+            else {
+                overrun = Some(cursor);
+                break;
+            };
+            let (name, link) = head.split_at(length);
             let name = String::from_utf8_lossy(name).trim().to_ascii_uppercase();
-            if group < 0 {
-                groups.insert(group.unsigned_abs(), name);
-            } else {
-                let parameter = Parameter::parse(bytes, cursor + length + 4).ok_or_else(overrun)?;
-                members.push((group.unsigned_abs(), name, parameter));
+            match parameter.filter(|_| group > 0) {
+                Some(parameter) => members.push((group.unsigned_abs(), name, parameter)),
+                None => drop(groups.insert(group.unsigned_abs(), name)),
             }
             match float.with(Kind::U16).decode(link) as usize {
                 0 => break,
@@ -48,7 +52,12 @@ impl<'a> Parameters<'a> {
         let named = members.into_iter().filter_map(|(group, name, parameter)| {
             Some((format!("{}:{name}", groups.get(&group)?), parameter))
         });
-        Ok(Self { by_name: named.collect(), float })
+        let parameters = Self { by_name: named.collect(), float };
+        // Some writers leave junk after the last record.
+        match overrun.filter(|_| parameters.get("POINT:LABELS").is_none()) {
+            Some(at) => Err(fault!(Malformed, "a parameter runs past its section").at_byte(at)),
+            None => Ok(parameters),
+        }
     }
 
     pub fn get(&self, name: &str) -> Option<&Parameter<'a>> {

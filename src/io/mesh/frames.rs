@@ -6,15 +6,12 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::{Folder, first_error, frames_in, obj, ply};
+use super::{Folder, first_error, frames_in, materials, obj, ply};
+use crate::io::description::is_missing;
 use crate::io::error::fault;
 use crate::io::staged::check_replaceable;
-use crate::io::text::is_any_of;
 use crate::io::{Description, Format, Result, Staged};
 use crate::{Scalar, Sequence};
-
-/// Extensions of the material and texture files that frames refer to.
-const MATERIALS: [&str; 8] = ["mtl", "png", "jpg", "jpeg", "tga", "bmp", "tif", "tiff"];
 
 #[derive(Debug)]
 pub(in crate::io) struct FrameWriter<'a> {
@@ -69,8 +66,8 @@ impl<'a> FrameWriter<'a> {
 
     fn name(&self, frame: usize) -> PathBuf {
         let digits = self.description.shape.frames.to_string().len().max(4);
-        match self.source.and_then(|folder| folder.files[frame].file_name()) {
-            Some(name) => name.into(),
+        match self.source {
+            Some(folder) => folder.name(frame),
             None => format!("frame_{frame:0digits$}.{}", self.format.extension()).into(),
         }
     }
@@ -84,6 +81,11 @@ impl<'a> FrameWriter<'a> {
 
     fn write_frame(&self, frame: usize, positions: &[[f64; 3]]) -> Result<()> {
         let content = match self.source {
+            Some(folder)
+                if folder.file(frame).is_err() && positions.iter().all(|it| is_missing(it)) =>
+            {
+                return Ok(());
+            }
             Some(folder) => folder.edit(frame, positions, self.description.precision)?,
             None => {
                 let mut content = self.surround[0].clone();
@@ -99,16 +101,14 @@ impl<'a> FrameWriter<'a> {
         Ok(fs::write(path, content)?)
     }
 
-    /// Brings along the materials and textures beside the frames, unless `target` has them.
+    /// Brings along the frames' materials and textures, unless `target` has them.
     pub fn copy_materials(&self, target: &Path) -> Result<()> {
         let textured = self.source.filter(|folder| folder.has_materials && self.in_folder);
-        let Some(first) = textured.map(|folder| &folder.files[0]) else { return Ok(()) };
-        for entry in fs::read_dir(first.with_file_name("."))? {
-            let (path, name) = entry.map(|entry| (entry.path(), entry.file_name()))?;
-            let extension = path.extension().unwrap_or_default().as_encoded_bytes();
-            if is_any_of(extension, &MATERIALS) && path.is_file() && !target.join(&name).exists() {
-                fs::copy(path, self.place.join(name))?;
-            }
+        let Some(files) = textured.map(|folder| &folder.files) else { return Ok(()) };
+        let from = files[0].with_file_name(".");
+        for name in materials::of(files, &from)?.iter().filter(|it| !target.join(it).exists()) {
+            name.parent().map(|folder| fs::create_dir_all(self.place.join(folder))).transpose()?;
+            fs::copy(from.join(name), self.place.join(name))?;
         }
         Ok(())
     }

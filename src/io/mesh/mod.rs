@@ -1,6 +1,8 @@
 //! Folders of PLY or OBJ files, one for each frame. A lone file is a sequence of one frame.
 
 mod frames;
+mod materials;
+mod names;
 mod obj;
 mod ply;
 mod ply_body;
@@ -14,6 +16,8 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 pub(super) use self::frames::FrameWriter;
+use self::names::Numbering;
+pub(super) use self::names::frames_in;
 use self::obj::Obj;
 use self::ply::Ply;
 use self::roster::Roster;
@@ -25,39 +29,13 @@ use crate::{Scalar, Shape};
 pub(super) struct Folder {
     format: Format,
     files: Vec<PathBuf>,
+    numbering: Numbering,
     points: usize,
     /// The number of faces in the first OBJ frame.
     faces: usize,
     /// Present if the vertices carry ids.
     roster: Option<Roster>,
     has_materials: bool,
-}
-
-/// The PLY and OBJ files of a folder that are not hidden, in natural order.
-pub(super) fn frames_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in std::fs::read_dir(folder)? {
-        let entry = entry?;
-        let (path, hidden) = (entry.path(), entry.file_name().as_encoded_bytes().starts_with(b"."));
-        if !hidden && Format::of(&path).is_some_and(Format::is_mesh) && !path.is_dir() {
-            files.push(path);
-        }
-    }
-    files.sort_by_cached_key(|path| (natural_key(path), path.clone()));
-    Ok(files)
-}
-
-/// Sorts runs of digits by value, whatever their padding, and letters whatever their case.
-fn natural_key(path: &Path) -> Vec<(usize, Vec<u8>)> {
-    let name = path.file_stem().unwrap_or_default().as_encoded_bytes();
-    let key = |run: &[u8]| match run[0].is_ascii_digit() {
-        true => {
-            let digits = &run[run.iter().take_while(|&&digit| digit == b'0').count()..];
-            (digits.len(), digits.to_vec())
-        }
-        false => (usize::MAX, run.to_ascii_lowercase()),
-    };
-    name.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).map(key).collect()
 }
 
 impl Folder {
@@ -70,7 +48,11 @@ impl Folder {
         }
     }
 
-    pub fn open(path: &Path, format: Format) -> Result<(Self, Description)> {
+    pub fn open(
+        path: &Path,
+        format: Format,
+        notes: &mut Vec<String>,
+    ) -> Result<(Self, Description)> {
         let files = if path.is_dir() { frames_in(path)? } else { vec![path.to_owned()] };
         let first = files.first().ok_or_else(|| fault!(Unsupported, "the folder is empty"))?;
         let mut description = Description::new(Shape::new(files.len(), 0, 3), Precision::Single);
@@ -90,19 +72,41 @@ impl Folder {
         if points == 0 {
             return in_file(first, || Err(fault!(Unsupported, "the file has no vertices")));
         }
-        description.shape.values()?;
-        Ok((Self { format, files, points, faces, roster, has_materials }, description))
+        let numbering = Numbering::of(&files);
+        description.shape.frames = numbering.timeline.len();
+        description.cuts.clone_from(&numbering.timeline.cuts);
+        limits::check_density(description.shape, (files.len() * points) as u64)?;
+        notes.extend(numbering.timeline.notes("file numbers"));
+        Ok((Self { format, files, numbering, points, faces, roster, has_materials }, description))
     }
 
     pub fn read<T: Scalar>(&self, frames: Range<usize>) -> Result<Vec<T>> {
         let mut values = limits::zeros(frames.len() * self.points * 3)?;
-        let work = values.par_chunks_mut(self.points * 3).zip(&self.files[frames]);
-        first_error(work.map(|(frame, file)| {
+        let work = values.par_chunks_mut(self.points * 3).zip(frames);
+        first_error(work.map(|(frame, index)| {
+            let Ok(file) = self.file(index) else {
+                frame.fill(T::nan());
+                return Ok(());
+            };
             let positions = in_file(file, || self.positions(file))?;
             frame.iter_mut().zip(positions.as_flattened()).for_each(|(to, &x)| *to = T::of(x));
             Ok(())
         }))?;
         Ok(values)
+    }
+
+    /// The file of `frame`, or else the last one before it.
+    fn file(&self, frame: usize) -> Result<&Path, &Path> {
+        let place = self.numbering.timeline.frames.binary_search(&frame);
+        place.map(|it| &*self.files[it]).map_err(|next| &*self.files[next - 1])
+    }
+
+    /// The name that the file of `frame` has or would have.
+    fn name(&self, frame: usize) -> PathBuf {
+        match self.file(frame) {
+            Ok(file) => file.file_name().unwrap_or_default().into(),
+            Err(before) => self.numbering.name(frame, before),
+        }
     }
 
     fn positions(&self, file: &Path) -> Result<Vec<[f64; 3]>> {
@@ -115,7 +119,7 @@ impl Folder {
 
     /// The content of `frame`'s file with its points at `positions`.
     fn edit(&self, frame: usize, positions: &[[f64; 3]], precision: Precision) -> Result<Vec<u8>> {
-        let file = &self.files[frame];
+        let (Ok(file) | Err(file)) = self.file(frame);
         in_file(file, || match (&self.roster, self.format) {
             (Some(roster), _) => roster.edit(&Ply::read(file)?, positions),
             (None, Format::Ply) => self.ply(file)?.edit(positions),
@@ -151,6 +155,18 @@ impl Folder {
             self.points
         ))
     }
+}
+
+/// Colours on the smallest scale that holds them: up to 1 if they `may_be_shares`, 255, or 65535.
+fn to_bytes(colours: &[[f64; 3]], may_be_shares: bool) -> Vec<[u8; 3]> {
+    let brightest = colours.as_flattened().iter().copied().fold(0.0, f64::max);
+    // Shares overshoot a little after filtering.
+    let scale = match brightest {
+        ..1.5 if may_be_shares => 255.0,
+        ..256.0 => 1.0,
+        _ => 255.0 / 65535.0,
+    };
+    colours.iter().map(|colour| colour.map(|it| (it * scale).round() as u8)).collect()
 }
 
 /// The error of the earliest frame, whichever thread meets one first.

@@ -46,7 +46,8 @@ impl Obj {
         description.shape.points = self.positions.len();
         description.precision = self.precision();
         let colours = self.spans.iter().map(|span| self.colour(span.end));
-        description.colours = colours.collect::<Option<_>>().unwrap_or_default();
+        description.colours =
+            super::to_bytes(&colours.collect::<Option<Vec<_>>>().unwrap_or_default(), true);
         let mut vertices = 0;
         for (keyword, cursor) in statements(&self.text) {
             match keyword {
@@ -72,12 +73,10 @@ impl Obj {
         }
     }
 
-    /// The three numbers from 0 to 1 that may follow a position.
-    fn colour(&self, mut cursor: usize) -> Option<[u8; 3]> {
-        let mut channel = || {
-            let share = text::parse(&self.text.bytes[self.text.word(&mut cursor)?])?;
-            (0.0..=1.0).contains(&share).then_some((share * 255.0).round() as u8)
-        };
+    /// The three numbers that may follow a position.
+    fn colour(&self, mut cursor: usize) -> Option<[f64; 3]> {
+        let mut channel =
+            || text::parse(&self.text.bytes[self.text.word(&mut cursor)?]).filter(|&it| it >= 0.0);
         Some([channel()?, channel()?, channel()?])
     }
 

@@ -91,18 +91,18 @@ impl Ply {
             if self.axes.iter().any(double) { Precision::Double } else { Precision::Single };
         description.shape.points = self.positions.len();
 
-        let channels = ["red", "green", "blue"].map(|name| vertices.find(&[name], false));
-        let mut colours = vec![[0; 3]; if channels.contains(&None) { 0 } else { vertices.count }];
+        let names = [["red", "diffuse_red"], ["green", "diffuse_green"], ["blue", "diffuse_blue"]];
+        let channels = names.map(|names| vertices.find(&names, false));
+        let mut colours = vec![[0.0; 3]; if channels.contains(&None) { 0 } else { vertices.count }];
         body.each(vertices, self.starts[self.vertex], |vertex, property, span| {
             let channel = channels.iter().position(|&it| it == Some(property));
             if let (Some(colour), Some(channel)) = (colours.get_mut(vertex), channel) {
-                let number = vertices.properties[property].number;
-                let scale = if number.is_float() { 255.0 } else { 1.0 };
-                colour[channel] = (body.value(number, span)? * scale).round() as u8;
+                colour[channel] = body.value(vertices.properties[property].number, span)?;
             }
             Ok(())
         })?;
-        description.colours = colours;
+        let is_float = channels[0].is_some_and(|it| vertices.properties[it].number.is_float());
+        description.colours = super::to_bytes(&colours, is_float);
         description.faces = self.faces()?;
         check_faces(&description.faces, vertices.count)
     }

@@ -48,11 +48,13 @@ pub(super) struct Property {
 }
 
 impl Element {
-    /// The first property with one of `names` that is, or is not, a list.
+    /// The first property with one of `names` that is, or is not, a list. CloudCompare puts `scalar_`
+    /// before them.
     pub fn find(&self, names: &[&str], list: bool) -> Option<usize> {
-        self.properties
-            .iter()
-            .position(|it| it.length.is_some() == list && is_any_of(&it.name, names))
+        self.properties.iter().position(|it| {
+            it.length.is_some() == list
+                && is_any_of(it.name.strip_prefix(b"scalar_").unwrap_or(&it.name), names)
+        })
     }
 }
 

@@ -3,6 +3,8 @@
 
 use std::ops::Range;
 
+use crate::io::text;
+
 pub(super) type Span = Range<usize>;
 
 /// Text, and the byte between its cells. A space stands for any run of spaces.
@@ -12,45 +14,59 @@ pub(super) struct Grid<'a> {
     pub delimiter: u8,
 }
 
-impl<'a> Grid<'a> {
-    /// The rows that hold more than white space, without their line ends.
-    pub fn rows(self) -> impl Iterator<Item = Span> + 'a {
-        let mut start = 0;
-        let rows = std::iter::from_fn(move || {
-            let mut end = start;
-            let row = loop {
-                let rest = self.bytes.get(end..)?;
-                end += memchr::memchr3(b'\n', b'\r', b'"', rest).unwrap_or(rest.len());
-                if self.bytes.get(end) != Some(&b'"') {
-                    break start..end;
-                }
-                let before =
-                    self.bytes[start..end].iter().rfind(|&&it| it != b' ' || it == self.delimiter);
-                let opens_cell = before.is_none_or(|&byte| byte == self.delimiter);
-                end = if opens_cell { self.after_quotes(end) } else { end + 1 };
-            };
-            start = end + 1;
-            Some(row)
-        });
-        rows.filter(move |row| {
-            !self.bytes[row.clone()]
-                .iter()
-                .all(|&it| it == b' ' || it == b'\t' && it != self.delimiter)
-        })
-    }
+/// The delimiters but the space, in order of trust: a comma may be a decimal mark.
+pub(super) const MARKS: [u8; 3] = *b";\t,";
 
-    /// The end of the quoted text that opens at `quote`. A quote that never closes is just a byte.
-    fn after_quotes(self, quote: usize) -> usize {
-        let mut end = quote;
-        while self.bytes.get(end) == Some(&b'"') {
-            match memchr::memchr(b'"', &self.bytes[end + 1..]) {
-                Some(length) => end += length + 2,
-                None => return end + 1,
+/// The rows that hold more than spaces, without their line ends.
+pub(super) fn rows(bytes: &[u8]) -> impl Iterator<Item = Span> {
+    let mut start = 0;
+    let rows = std::iter::from_fn(move || {
+        let mut end = start;
+        let row = loop {
+            let rest = bytes.get(end..)?;
+            end += memchr::memchr3(b'\n', b'\r', b'"', rest).unwrap_or(rest.len());
+            if bytes.get(end) != Some(&b'"') {
+                break start..end;
             }
-        }
-        end
-    }
+            let before = bytes[start..end].iter().rfind(|&&byte| byte != b' ');
+            let opens_cell = before.is_none_or(|byte| MARKS.contains(byte));
+            end = if opens_cell { after_quotes(bytes, end) } else { end + 1 };
+        };
+        start = end + 1;
+        Some(row)
+    });
+    rows.filter(|row| bytes[row.clone()].iter().any(|&byte| byte != b' '))
+}
 
+/// The end of the quoted text that opens at `quote`. A quote that never closes is just a byte.
+fn after_quotes(bytes: &[u8], quote: usize) -> usize {
+    let mut end = quote;
+    while bytes.get(end) == Some(&b'"') {
+        match memchr::memchr(b'"', &bytes[end + 1..]) {
+            Some(length) => end += length + 2,
+            None => return end + 1,
+        }
+    }
+    end
+}
+
+/// A number with either decimal mark, or NaN for a missing one.
+pub(super) fn number(cell: &[u8]) -> Option<f64> {
+    let (mut buffer, Some(comma)) = ([0; 64], cell.iter().position(|&byte| byte == b',')) else {
+        return text::parse(cell);
+    };
+    let copy = buffer.get_mut(..cell.len())?;
+    copy.copy_from_slice(cell);
+    copy[comma] = b'.';
+    text::parse(copy)
+}
+
+/// Whether a cell is neither a number nor a way to say that one is missing.
+pub(super) fn is_word(cell: &[u8]) -> bool {
+    number(cell).is_none()
+}
+
+impl<'a> Grid<'a> {
     pub fn cells(self, row: &Span) -> impl Iterator<Item = Span> + use<'a> {
         let (line, mut start) = (&self.bytes[..row.end], row.start);
         std::iter::from_fn(move || {
@@ -59,7 +75,7 @@ impl<'a> Grid<'a> {
                 start = Some(end).filter(|&end| end < line.len())?;
             }
             if line.get(end) == Some(&b'"') {
-                end = self.after_quotes(end).min(line.len());
+                end = after_quotes(line, end);
             }
             end += line[end..].iter().take_while(|&&byte| byte != self.delimiter).count();
             Some(std::mem::replace(&mut start, end + 1)..end)
@@ -77,6 +93,44 @@ impl<'a> Grid<'a> {
 
     pub fn contents(self, row: &Span) -> impl Iterator<Item = &'a [u8]> + use<'a> {
         self.cells(row).map(move |cell| self.content(cell))
+    }
+
+    /// The content of one column, which is empty if the row stops short of it.
+    pub fn cell(self, row: &Span, column: usize) -> &'a [u8] {
+        self.cells(row).nth(column).map_or(&[], |cell| self.content(cell))
+    }
+
+    /// The contents that are not empty.
+    pub fn entries(self, row: &Span) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        self.contents(row).filter(|cell| !cell.is_empty())
+    }
+
+    /// Whether the row is white space, a comment, or the fence of a table that came from Markdown.
+    pub fn is_remark(self, row: &Span) -> bool {
+        let row = &self.bytes[row.clone()];
+        row.starts_with(b"# ")
+            || row.starts_with(b"```")
+            || (self.delimiter != b'\t' && row.iter().all(u8::is_ascii_whitespace))
+    }
+
+    /// The places among `rows` at which a section begins: words and no numbers, after an empty row.
+    pub fn sections(self, rows: &[Span]) -> impl Iterator<Item = usize> {
+        let begins = move |[before, row]: &[Span; 2]| {
+            let between = &self.bytes[before.end..row.start];
+            let end = if between.contains(&b'\n') { b'\n' } else { b'\r' };
+            let is_apart = between.iter().filter(|&&byte| byte == end).count() > 1
+                || self.bytes[before.clone()]
+                    .iter()
+                    .all(|it| MARKS.contains(it) || b" \"".contains(it));
+            is_apart
+                && is_word(self.cell(row, 0))
+                && self.entries(row).all(is_word)
+                && !self.is_remark(row)
+        };
+        (1..)
+            .zip(rows.array_windows())
+            .filter(move |(_, pair)| begins(pair))
+            .map(|(place, _)| place)
     }
 
     /// Whether the row has only delimiters.

@@ -1,94 +1,326 @@
-//! Finds the points among the column names of a CSV file.
+//! Describes the columns of a table by its header: which are points, which are clocks, and which may
+//! say whose row it is.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::cells::is_word;
+use super::names::{self, Name, Part, is_generic, is_key, is_quantity, split_unit};
 use crate::io::Label;
+use crate::io::units::{self, Measure};
 
-/// Bytes that start a formula in a spreadsheet, unless an apostrophe comes first.
-pub(super) const FORMULA: &[u8] = b"=+-@\t\r";
-const SEPARATORS: &[u8] = b"_.:- /";
+/// The cells of the rows above the data.
+pub(super) struct Header<'a> {
+    pub rows: Vec<Vec<&'a [u8]>>,
+    /// The row that names the axes.
+    pub axes: usize,
+}
 
-#[derive(Default)]
+/// The points of one row.
+#[derive(Debug, Default)]
 pub(super) struct Points {
     pub labels: Vec<Label>,
     pub dims: usize,
     /// The column of each coordinate of each point.
     pub columns: Vec<usize>,
+    /// For each point, the column of its confidence and the least that counts as seen.
+    pub confidences: Vec<Option<(usize, f32)>>,
     pub units: Option<String>,
-    /// Names that have two coordinates where the others have three.
-    pub incomplete: Vec<Label>,
+    /// What has axes too, but is no position, lacks a coordinate or is in other units.
+    pub left_out: Vec<Label>,
 }
 
-/// Groups the columns by point. Bare `X`, `Y`, `Z` take the name over them in the row `above`, as
-/// Vicon and DeepLabCut write it.
-pub(super) fn find(names: &[&[u8]], above: &[&[u8]]) -> Option<Points> {
-    let mut groups: Vec<(&[u8], [Option<usize>; 3])> = Vec::new();
-    let (mut open, mut over, mut units) = (HashMap::new(), &b""[..], None);
-    for (column, &name) in names.iter().enumerate() {
-        over = above.get(column).copied().filter(|name| !name.is_empty()).unwrap_or(over);
-        let (name, unit) = split_unit(name);
-        let Some((stem, axis)) = split_axis(name) else { continue };
-        let stem = if stem.is_empty() && above.len() > 2 { over } else { stem };
-        units = units.or(unit);
-        // A name that comes again is another point.
-        let group = open.entry(stem.to_ascii_lowercase()).or_insert(groups.len());
-        if groups.get(*group).is_none_or(|group| group.1[axis].is_some()) {
-            *group = groups.len();
-            groups.push((stem, [None; 3]));
+/// The columns that place a row among the others. Each list has the most trusted first.
+#[derive(Debug, Default)]
+pub(super) struct Keys {
+    pub clocks: Vec<(usize, Clock)>,
+    /// Those that say whose row it is, those that may by their name, and all the rest.
+    pub identities: [Vec<usize>; 3],
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Clock {
+    /// The number of the frame, by which rows may be sorted.
+    Frame,
+    /// Such a number if it rises.
+    Counter,
+    Time {
+        per_second: Option<f64>,
+    },
+}
+
+/// How readily a header row goes into the labels.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Main,
+    Plain,
+    Aside,
+}
+
+/// The columns of one name.
+struct Group<'a> {
+    name: Name,
+    axes: [Option<usize>; 4],
+    confidence: Option<(usize, f32)>,
+    unit: Option<&'a [u8]>,
+    /// What each of the other header rows calls it, if anything.
+    titles: Vec<&'a [u8]>,
+}
+
+impl<'a> Header<'a> {
+    /// `None` if no column is named for an axis. With `all`, rotations and the like are points too.
+    pub fn points(&self, all: bool) -> Option<Points> {
+        let mut groups = self.groups();
+        groups.retain(|group| group.axes.iter().flatten().count() > 1 || group.is_entry(self));
+        let ranks = self.title(&mut groups);
+        let is_lettered = groups.iter().all(|it| it.name.stem.len() == 1)
+            && groups.iter().any(|it| it.name.letter == Some(b'b'));
+        let is_position = |it: &&Group<'_>| all || it.is_position(&ranks, is_lettered);
+        let dims = groups.iter().filter(is_position).map(Group::dims).max().unwrap_or(0);
+        let is_whole = |it: &&Group<'_>| is_position(it) && it.dims() == dims && dims > 0;
+        let mut votes = BTreeMap::<_, usize>::new();
+        for unit in groups.iter().filter(is_whole).filter_map(|it| it.unit) {
+            *votes.entry(units::spelled(unit)).or_default() += 1;
         }
-        groups[*group].1[axis] = Some(column);
+        let units = votes.into_iter().max_by_key(|&(_, count)| count).map(|(unit, _)| unit);
+        let is_alike =
+            |it: &Group<'_>| all || it.unit.is_none_or(|it| Some(units::spelled(it)) == units);
+        let (kept, others): (Vec<_>, Vec<_>) =
+            groups.iter().partition(|it| is_whole(it) && is_alike(it));
+        (!groups.is_empty()).then(|| Points {
+            labels: labels(&kept, &ranks),
+            dims,
+            columns: kept.iter().flat_map(|it| it.axes[..dims].iter().flatten().copied()).collect(),
+            confidences: kept.iter().map(|it| it.confidence).collect(),
+            units: units.clone(),
+            left_out: labels(&others, &ranks),
+        })
     }
-    let leading = |axes: &[Option<usize>; 3]| axes.iter().take_while(|it| it.is_some()).count();
-    let dims = groups.iter().map(|(_, axes)| leading(axes)).max().filter(|&dims| dims > 0)?;
-    let mut points =
-        Points { dims, units: units.map(|it| Label::from(it).to_string()), ..Points::default() };
-    for (stem, axes) in groups {
-        // Words such as "index" end in an x too.
-        let plain = |column: usize| names[column].to_ascii_lowercase().ends_with(b"_x");
-        if leading(&axes) == dims && (dims > 1 || axes[0].is_some_and(plain)) {
-            points.labels.push(label(stem));
-            points.columns.extend(axes[..dims].iter().flatten());
-        } else if axes.iter().flatten().count() > 1 {
-            points.incomplete.push(label(stem));
+
+    /// The clocks and the identities among the columns that are no part of a point.
+    pub fn keys(&self, points: &Points) -> Keys {
+        const MAX_SPARE: usize = 16;
+        let confidences = points.confidences.iter().flatten().map(|(column, _)| column);
+        let taken = HashSet::<&usize>::from_iter(points.columns.iter().chain(confidences));
+        let (mut keys, width) = (Keys::default(), self.rows[self.axes].len());
+        for column in (0..width).filter(|column| !taken.contains(column)) {
+            let is = |list| self.cells(column).any(|cell| is_key(cell, list));
+            let unit =
+                self.cells(column).find_map(|it| Measure::of(split_unit(it).1.unwrap_or(it)));
+            let is_unnamed = column == 0 && self.cells(column).all(<[u8]>::is_empty);
+            match unit {
+                _ if is(names::FRAMES) => keys.clocks.push((column, Clock::Frame)),
+                _ if is(names::COUNTERS) || is_unnamed => {
+                    keys.clocks.push((column, Clock::Counter))
+                }
+                Some(Measure::Time { per_second }) if is(names::TIMES) => {
+                    keys.clocks.push((column, Clock::Time { per_second: Some(per_second) }))
+                }
+                _ if is(names::TIMES) => {
+                    keys.clocks.push((column, Clock::Time { per_second: None }))
+                }
+                _ if self.rows[self.axes][column].is_empty() => keys.identities[2].push(column),
+                _ if is(names::IDENTITIES) => keys.identities[0].push(column),
+                _ if is(names::NAMES) => keys.identities[1].push(column),
+                _ if is(names::TAKES) => {}
+                _ => keys.identities[2].push(column),
+            }
+        }
+        keys.identities[2].truncate(MAX_SPARE);
+        keys.clocks.sort_by_key(|(_, clock)| match clock {
+            Clock::Frame => 0,
+            Clock::Time { .. } => 1,
+            Clock::Counter => 2,
+        });
+        keys
+    }
+
+    fn cells(&self, column: usize) -> impl Iterator<Item = &'a [u8]> {
+        self.rows.iter().map(move |row| row.get(column).copied().unwrap_or_default())
+    }
+
+    fn groups(&self) -> Vec<Group<'a>> {
+        let row = &self.rows[self.axes];
+        // Brackets hold a unit if we know it, or if they hold the same everywhere.
+        let brackets =
+            row.iter().map(|it| split_unit(it)).filter(|(it, _)| Name::parse(it).is_some());
+        let brackets = HashSet::<&[u8]>::from_iter(brackets.filter_map(|(_, unit)| unit));
+        let (mut groups, mut open) = (Vec::<Group<'_>>::new(), HashMap::new());
+        let mut latest: Option<(usize, Part, usize)> = None;
+        for (column, &cell) in row.iter().enumerate() {
+            let (bare, unit) = split_unit(cell);
+            let unit = unit.filter(|it| Measure::of(it).is_some() || brackets.len() == 1);
+            let Some(name) = Name::parse(if unit.is_some() { bare } else { cell }) else {
+                continue;
+            };
+            let part = name.part;
+            // A name that comes again is another point. In x, x, y, y the earlier ones are still open.
+            let queue: &mut (Vec<usize>, [usize; 5], bool) =
+                open.entry(name.stem.to_ascii_lowercase()).or_default();
+            let slot = if let Part::Axis(axis) = part { axis } else { 4 };
+            let before = latest.filter(|&(at, ..)| at + 1 == column);
+            queue.2 |= queue.0.len() == 1
+                && before.is_some_and(|(_, it, group)| it == part && group == queue.0[0]);
+            // Qualisys names only the first axis.
+            let follows = before.filter(|&(_, it, _)| {
+                name.stem.is_empty()
+                    && (1..3).contains(&slot)
+                    && it == Part::Axis(slot - 1)
+                    && !queue.2
+            });
+            let waiting = if queue.2 { queue.0.get(queue.1[slot]) } else { queue.0.last() };
+            let found = follows.map(|(.., group)| group).or(waiting.copied());
+            let group = found.filter(|&it| groups[it].lacks(part)).unwrap_or_else(|| {
+                queue.0.push(groups.len());
+                groups.push(Group {
+                    name,
+                    axes: [None; 4],
+                    confidence: None,
+                    unit: None,
+                    titles: Vec::new(),
+                });
+                groups.len() - 1
+            });
+            queue.1[slot] += 1;
+            match part {
+                Part::Axis(axis) => {
+                    groups[group].axes[axis] = Some(column);
+                    groups[group].unit =
+                        groups[group].unit.or(unit).or_else(|| self.unit_below(column));
+                }
+                Part::Confidence { least } => groups[group].confidence = Some((column, least)),
+            }
+            latest = Some((column, part, group));
+        }
+        groups
+    }
+
+    /// A known unit below the axis, or a word that stands below its neighbour too.
+    fn unit_below(&self, column: usize) -> Option<&'a [u8]> {
+        self.rows[self.axes + 1..].iter().find_map(|row| {
+            let cell = *row.get(column)?;
+            let unit = split_unit(cell).1.unwrap_or(cell);
+            let is_shared = || {
+                let mut words = row.iter().filter(|it| is_word(it) && Measure::of(it).is_none());
+                is_word(cell) && row.get(column + 1) == Some(&cell) && words.all(|it| *it == cell)
+            };
+            (Measure::of(unit).is_some()
+                || (self.rows.len() == self.axes + 2 && column < 64 && is_shared()))
+            .then_some(unit)
+        })
+    }
+
+    /// Gives each group its entry in each row but that of the axes. A blank cell continues the one
+    /// before it. Returns the rank of each of those rows.
+    fn title(&self, groups: &mut [Group<'a>]) -> Vec<Rank> {
+        let first = groups.iter().flat_map(|it| it.axes).flatten().min().unwrap_or(0);
+        let rows = self.rows.iter().enumerate().filter(|&(place, _)| place != self.axes);
+        let rank = |(place, row): (usize, &Vec<&'a [u8]>)| {
+            let mut carried: &[u8] = b"";
+            let filled = Vec::from_iter(row.iter().skip(first).map(|&cell| {
+                carried = if cell.is_empty() { carried } else { cell };
+                carried
+            }));
+            for group in &mut *groups {
+                let columns = || group.axes.into_iter().flatten();
+                let own = columns().find_map(|it| row.get(it).copied().filter(|it| !it.is_empty()));
+                let title = own
+                    .or_else(|| filled.get(columns().min()? - first).copied())
+                    .unwrap_or(carried);
+                // Below the axes stand units, or other names for the same columns.
+                let is_name = place < self.axes
+                    || (Some(title) != group.unit
+                        && split_unit(title).1.is_none()
+                        && Name::parse(title).is_none());
+                group.titles.push(if is_name && !is_generic(title) { title } else { b"" });
+            }
+            let (keys, entries) = row.split_at(first.min(row.len()));
+            let has_key = |list| keys.iter().any(|cell| is_key(cell, list));
+            let are_types =
+                entries.iter().all(|cell| cell.is_empty() || is_key(cell, names::TYPES));
+            match has_key(names::MAIN_ROWS) {
+                true => Rank::Main,
+                false if has_key(names::ASIDES) || are_types => Rank::Aside,
+                false => Rank::Plain,
+            }
+        };
+        rows.map(rank).collect()
+    }
+}
+
+impl Group<'_> {
+    fn lacks(&self, part: Part) -> bool {
+        match part {
+            Part::Axis(axis) => self.axes[axis].is_none(),
+            Part::Confidence { .. } => self.confidence.is_none(),
         }
     }
-    (!points.columns.is_empty()).then_some(points)
-}
 
-/// Splits `toe_x (mm)` and `toe_x [mm]`.
-pub(super) fn split_unit(name: &[u8]) -> (&[u8], Option<&[u8]>) {
-    match (name.iter().rposition(|byte| b"([".contains(byte)), name.last()) {
-        (Some(open), Some(b')' | b']')) => {
-            (name[..open].trim_ascii(), Some(&name[open + 1..name.len() - 1]))
+    fn dims(&self) -> usize {
+        self.axes[..3].iter().take_while(|it| it.is_some()).count()
+    }
+
+    /// Whether it is a column of a plain matrix. Words such as "index" end in an x too.
+    fn is_entry(&self, header: &Header<'_>) -> bool {
+        self.axes[0]
+            .is_some_and(|it| header.rows[header.axes][it].to_ascii_lowercase().ends_with(b"_x"))
+    }
+
+    fn is_position(&self, ranks: &[Rank], is_lettered: bool) -> bool {
+        let stem = &self.name.stem[..];
+        let titles = self
+            .titles
+            .iter()
+            .zip(ranks)
+            .filter(|(_, rank)| **rank != Rank::Aside)
+            .map(|(it, _)| *it);
+        let mut names = titles.chain([stem]);
+        match self.unit.and_then(Measure::of) {
+            // A centre of pressure is where a force acts, and no part of the subject.
+            Some(Measure::Length) => !names.any(|it| it.to_ascii_lowercase().ends_with(b"cop")),
+            Some(_) => false,
+            None => {
+                let is_quaternion = self.axes.iter().all(Option::is_some) && !is_generic(stem);
+                !(is_quaternion
+                    || names.any(is_quantity)
+                    || (self.name.has_quantity_letter() && !is_lettered))
+            }
         }
-        _ => (name, None),
     }
 }
 
-/// Splits `toe_x`, `toe.X`, `x_toe`, `X12` and `ToeX`.
-fn split_axis(name: &[u8]) -> Option<(&[u8], usize)> {
-    let name = name.strip_prefix(b"# ").unwrap_or(name);
-    let axis = |letter: &u8| b"xyz".iter().position(|it| it.eq_ignore_ascii_case(letter));
-    let (first, last) = (axis(name.first()?), axis(name.last()?));
-    match name {
-        [stem @ .., gap, _] if last.is_some() && SEPARATORS.contains(gap) => Some((stem, last?)),
-        [_, gap, stem @ ..] if first.is_some() && SEPARATORS.contains(gap) => Some((stem, first?)),
-        [_, stem @ ..] if stem.iter().all(u8::is_ascii_digit) => Some((stem, first?)),
-        _ => Some((&name[..name.len() - 1], last?)),
+/// Names joined from as few header rows as tell the `groups` apart, and from asides only at need.
+fn labels(groups: &[&Group<'_>], ranks: &[Rank]) -> Vec<Label> {
+    let stems = ranks.len();
+    fn word<'g>(group: &'g Group<'_>, row: usize) -> &'g [u8] {
+        let stem = if is_generic(&group.name.stem) { &[][..] } else { &group.name.stem };
+        group.titles.get(row).copied().unwrap_or(stem)
     }
-}
-
-/// Undoes the doubled quotes and the apostrophe that guard a name.
-fn label(stem: &[u8]) -> Label {
-    let mut name = match stem {
-        [b'\'', next, ..] if FORMULA.contains(next) => stem[1..].to_vec(),
-        _ => stem.to_vec(),
+    let join = |rows: &[usize]| {
+        let words = |group| {
+            Vec::from_iter(rows.iter().map(|&row| word(group, row)).filter(|it| !it.is_empty()))
+        };
+        Vec::from_iter(groups.iter().map(|group| words(group).join(&b':')))
     };
-    let mut second = false;
-    name.retain(|&byte| {
-        let dropped = second && byte == b'"';
-        second = byte == b'"' && !dropped;
-        !dropped
-    });
-    name.into()
+    let distinct = |rows: &[usize]| HashSet::<Vec<u8>>::from_iter(join(rows)).len();
+    let is_named = |row: usize| groups.iter().any(|group| !word(group, row).is_empty());
+    // The 1 of X1 only counts the points.
+    let is_count = groups.iter().all(|it| it.name.stem.iter().all(u8::is_ascii_digit));
+    let is_short = groups.iter().all(|it| it.name.letter.is_some() && it.name.stem.len() == 1);
+    let own = if is_count || is_short { Rank::Aside } else { Rank::Main };
+    let rank = |row: usize| ranks.get(row).copied().unwrap_or(own);
+    let mut order = Vec::from_iter((0..=stems).filter(|&row| is_named(row)));
+    order.sort_by_key(|&row| rank(row));
+    let mut chosen = Vec::new();
+    for &row in &order {
+        let mut more = [&chosen[..], &[row]].concat();
+        more.sort_unstable();
+        if rank(row) == Rank::Main || distinct(&more) > distinct(&chosen) {
+            chosen = more;
+        }
+    }
+    if chosen.is_empty() {
+        // One point has nothing to be told from, and takes the name that is nearest to its axes.
+        chosen.extend(order.iter().rfind(|&&row| rank(row) == Rank::Plain).or(order.last()));
+    }
+    join(&chosen).iter().map(|name| Label::from_cell(name)).collect()
 }

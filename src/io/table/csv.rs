@@ -1,55 +1,42 @@
-//! CSV: columns such as `toe_x`, `toe_y`, `toe_z` among any others, or bare triples of numbers.
+//! Any table but TRC: columns such as `toe_x`, `toe_y`, `toe_z` among others, or bare triples.
 
 use std::path::Path;
 
-use super::cells::{Grid, Span};
-use super::columns::{FORMULA, Points, split_unit};
-use super::head::Head;
-use super::{Plan, Table, is_remark, lenient_number};
-use crate::io::description::valid_rate;
-use crate::io::error::fault;
+use super::cells::{self, Grid, Span};
+use super::create::{self, Style};
+use super::head::{Head, MAX_PREAMBLE};
+use super::settings::Settings;
+use super::{Plan, Table, section};
 use crate::io::text::{Text, is_any_of};
 use crate::io::{Description, Label, Result};
 
-const FRAME: [&str; 5] = ["frame", "frame#", "frames", "frame_number", "fnum"];
-const TIME: [&str; 3] = ["time", "time_s", "seconds"];
-
-pub fn open(path: &Path, notes: &mut Vec<String>) -> Result<(Table, Description)> {
+pub fn open(
+    path: &Path,
+    all_points: bool,
+    notes: &mut Vec<String>,
+) -> Result<(Table, Description)> {
     let text = Text::read(path)?;
-    let Head { delimiter, names, height, width, mut points } = Head::find(&text, notes)?;
-    let column_of = |known| names.iter().position(|it| is_any_of(split_unit(it).0, known));
-    let in_seconds = |&column: &usize| split_unit(&names[column]).1.is_none_or(|it| it == b"s");
-    let (frame, time) = (column_of(&FRAME), column_of(&TIME).filter(in_seconds));
-
+    let all = Vec::from_iter(cells::rows(&text.bytes));
+    let Head { delimiter, rows: header, width, mut points, keys } =
+        Head::find(&text, &all, all_points, notes)?;
     let grid = Grid { bytes: &text.bytes, delimiter };
-    let mut rows: Vec<_> = grid.rows().skip(height).filter(|row| !is_remark(grid, row)).collect();
-    if let Some(units) = rows.first().and_then(|row| units_in(grid, row, &points.columns)) {
-        points.units = Some(Label::from(units).to_string());
-        rows.remove(0);
+    let settings =
+        Settings { grid, rows: &all[header.start.saturating_sub(MAX_PREAMBLE)..header.start] };
+    points.units = points.units.or_else(|| settings.units());
+    if let Some(first) = points.left_out.first() {
+        let (count, first) = (points.left_out.len(), crate::io::text::quoted(first.as_bytes()));
+        notes.push(format!(
+            "{count} of the sets of axes, such as {first}, are not positions like the others; they are not filled, and a copy keeps them"
+        ));
     }
-    drop_bare_rows(grid, &mut rows, frame.or(time).is_some(), notes);
-    notes.extend(
-        points.incomplete.iter().map(|it| format!("{it} lacks a coordinate and is left as it is")),
-    );
 
-    let Points { labels, dims, columns, units, .. } = points;
-    let plan = Plan { delimiter, rows, dims, columns, width: Some(width), blank: "NaN" };
-    let (table, description) = Table::parse(text, plan)?;
-    if let (Some(column), 1) = (frame.or(time), description.shape.points) {
-        check_wide(&table, column)?;
-    }
-    let first_frame = frame.and_then(|column| table.first_frame(column, notes));
-    let rate = time.and_then(|column| rate(&table, column));
-    Ok((table, Description { labels, units, first_frame, rate, ..description }))
-}
-
-/// The word that stands in every coordinate's column, if there is one.
-fn units_in<'a>(grid: Grid<'a>, row: &Span, columns: &[usize]) -> Option<&'a [u8]> {
-    let cells: Vec<_> = grid.contents(row).collect();
-    let first = *cells.get(columns[0])?;
-    let alike = columns.iter().all(|&column| cells.get(column) == Some(&first));
-    let units = split_unit(first).1.unwrap_or(first);
-    (alike && lenient_number(first).is_none() && !first.starts_with(b"#")).then_some(units)
+    let mut rows = section(&text, grid, &all, header.end, notes);
+    drop_bare_rows(grid, &mut rows, !keys.clocks.is_empty(), notes);
+    keys.identities[0].iter().for_each(|&column| drop_unowned_rows(grid, &mut rows, column, notes));
+    let (rate, count) = (settings.rate(), settings.frames().map(|(_, span)| span));
+    let plan =
+        Plan { delimiter, rows, points, keys, width: Some(width), blank: "NaN", rate, count };
+    Table::parse(text, plan, notes)
 }
 
 /// A row of bare delimiters is an empty frame only in a table whose rows are not `numbered`, and
@@ -65,40 +52,34 @@ fn drop_bare_rows(grid: Grid<'_>, rows: &mut Vec<Span>, numbered: bool, notes: &
     }
 }
 
-/// Refuses a table with a row for each point of each frame, which would read as one wild point.
-fn check_wide(table: &Table, clock: usize) -> Result<()> {
-    let mut steps = (1..table.plan.rows.len())
-        .map(|row| (row, table.cell(row - 1, clock), table.cell(row, clock)));
-    match steps.find(|(_, before, now)| now.is_some() && now <= before) {
-        Some((row, ..)) => Err(fault!(
-            Unsupported,
-            "the frame does not advance; each frame needs one row, with columns for every point"
-        )
-        .at(table.text.place(table.plan.rows[row].start))),
-        None => Ok(()),
+/// Trackers list what they detected and could not link, with no identity in `column`.
+fn drop_unowned_rows(grid: Grid<'_>, rows: &mut Vec<Span>, column: usize, notes: &mut Vec<String>) {
+    let is_unowned = |row: &Span| is_any_of(grid.cell(row, column), &["", "none", "nan", "na"]);
+    let unowned = rows.iter().filter(|row| is_unowned(row)).count();
+    if 0 < unowned && unowned < rows.len() {
+        rows.retain(|row| !is_unowned(row));
+        notes.push(format!(
+            "{unowned} of the rows belong to no track; they are not read, and a copy keeps them"
+        ));
     }
 }
 
-/// The rate that a column of seconds implies, to the five digits that rounded times support.
-fn rate(table: &Table, time: usize) -> Option<f64> {
-    let last = table.plan.rows.len() - 1;
-    let rate = valid_rate(last as f64 / (table.cell(last, time)? - table.cell(0, time)?))?;
-    valid_rate(format!("{rate:.4e}").parse().ok()?)
-}
-
-pub fn create(description: &Description, values: &[f64]) -> Vec<u8> {
-    let Description { shape, rate, first_frame, .. } = *description;
-    let mut header = if rate.is_some() { b"frame,time".to_vec() } else { b"frame".to_vec() };
-    for label in (0..shape.points).map(|point| description.label(point)) {
-        let name = label.as_bytes();
-        let quote = name.iter().any(|byte| b",;\"\t\r\n".contains(byte)).then_some(b'"');
-        let guard = name.trim_ascii_start().first().is_none_or(|first| FORMULA.contains(first));
-        for &axis in &b"xyz"[..shape.dims] {
-            header.extend([b','].into_iter().chain(quote).chain(guard.then_some(b'\'')));
-            name.iter().for_each(|&it| header.extend(&[it; 2][..1 + usize::from(it == b'"')]));
-            header.extend([b'_', axis].into_iter().chain(quote));
-        }
+pub fn create(description: &Description, delimiter: u8, values: &[f64]) -> Vec<u8> {
+    let mut names = vec![b"frame".to_vec()];
+    if description.time(0).is_some() {
+        // A bare `time` in steps of 1 or more is not taken for seconds.
+        let is_slow = description.rate.is_none_or(|rate| rate <= 1.0);
+        names.push(if is_slow { "time_s" } else { "time" }.into());
     }
-    header.push(b'\n');
-    super::create(header, b',', first_frame.unwrap_or(0), rate, description, values)
+    let parts = match (&description.quantity, description.shape.dims) {
+        (Some(quantity), 1) => vec![quantity.as_str()],
+        (_, dims) => ["x", "y", "z"][..dims].to_vec(),
+    };
+    for label in (0..description.shape.points).map(|point| description.label(point)) {
+        let name =
+            |part: &&str| Label::from([label.as_bytes(), b"_", part.as_bytes()].concat()).to_cell();
+        names.extend(parts.iter().map(name));
+    }
+    let header = [names.join(&delimiter), vec![b'\n']].concat();
+    create::rows(header, Style { delimiter, first: 0, pads: false }, description, values)
 }

@@ -1,9 +1,17 @@
-//! Text with one row for each frame: CSV and TRC.
+//! Tables of text: CSV, TSV and TRC, wide or long.
+//!
+//! A format's reader makes a [`Plan`]: which rows hold the data, and what each column is. All else
+//! follows from that.
 
 mod cells;
 mod columns;
+mod create;
 pub(super) mod csv;
+mod edit;
 mod head;
+mod index;
+mod names;
+mod settings;
 pub(super) mod trc;
 
 use std::ops::Range;
@@ -11,67 +19,186 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use self::cells::{Grid, Span};
-use super::description::{has_changed, is_missing};
+use self::columns::{Keys, Points};
+use self::index::{Index, Rows};
 use super::error::fault;
-use super::text::{self, Splice, Text};
-use super::{Description, Precision, Result, limits};
+use super::text::{self, Text};
+use super::{Description, Label, Precision, Result, limits};
 use crate::{Scalar, Shape};
 
-/// The rows that one thread writes at a time.
-const BATCH: usize = 256;
-
-/// Where a format's header says that the coordinates are.
+/// What a format's header says about the rows under it.
 #[derive(Debug)]
 struct Plan {
     delimiter: u8,
     rows: Vec<Span>,
-    dims: usize,
-    /// The column of each coordinate of each point.
-    columns: Vec<usize>,
+    points: Points,
+    keys: Keys,
     /// The number of columns, if every row must have them all.
     width: Option<usize>,
     /// How a missing value is written.
     blank: &'static str,
+    rate: Option<f64>,
+    /// The text of the number of frames.
+    count: Option<Span>,
 }
 
 #[derive(Debug)]
 pub(super) struct Table {
     text: Text,
     plan: Plan,
-    /// For each column up to the last coordinate, its index among a frame's values.
+    index: Index,
+    /// The row of each identity in each frame.
+    row_at: Vec<Option<u32>>,
+    /// For each column up to the last that is read, its place in a record.
     slots: Vec<Option<usize>>,
     decimal_comma: bool,
-    values: Vec<f64>,
+    /// One for each row: its coordinates, and then its confidences if the table has any.
+    records: Vec<f64>,
+    stride: usize,
 }
 
 impl Table {
-    fn parse(text: Text, plan: Plan) -> Result<(Self, Description)> {
-        let shape = Shape::new(plan.rows.len(), plan.columns.len() / plan.dims, plan.dims);
-        if shape.frames == 0 {
-            return Err(
-                fault!(Truncated, "no rows follow the header").at(text.place(text.bytes.len()))
-            );
+    fn parse(text: Text, mut plan: Plan, notes: &mut Vec<String>) -> Result<(Self, Description)> {
+        if plan.rows.is_empty() || plan.points.columns.is_empty() {
+            let error = fault!(Truncated, "no rows of points follow the header");
+            return Err(error.at(text.place(text.bytes.len())));
         }
+        let grid = Grid { bytes: &text.bytes, delimiter: plan.delimiter };
+        let index = Index::new(Rows { text: &text, grid, spans: &plan.rows }, &plan.keys, notes)?;
+        let Points { dims, columns, confidences, .. } = &mut plan.points;
+        let (per_row, rows) = (columns.len() / *dims, plan.rows.len());
+        let shape =
+            Shape::new(index.timeline.len(), index.names.len().saturating_mul(per_row), *dims);
         limits::check_density(shape, text.bytes.len() as u64)?;
-        let mut slots = vec![None; plan.columns.iter().max().map_or(0, |last| last + 1)];
-        plan.columns.iter().enumerate().for_each(|(slot, &column)| slots[column] = Some(slot));
-        let mut table = Self { text, plan, slots, decimal_comma: false, values: Vec::new() };
+        let mut row_at = vec![None; shape.frames * index.names.len()];
+        for (row, &[frame, identity]) in (0..).zip(&index.places) {
+            row_at[frame * index.names.len() + identity] = Some(row);
+        }
+        confidences.resize(per_row, None);
+        let rated = confidences
+            .iter()
+            .enumerate()
+            .filter_map(|(point, it)| Some((columns.len() + point, (*it)?.0)));
+        let read = Vec::from_iter(columns.iter().copied().enumerate().chain(rated));
+        let stride = columns.len() + if read.len() > columns.len() { per_row } else { 0 };
+        let mut slots = vec![None; read.iter().map(|(_, column)| column + 1).max().unwrap_or(0)];
+        read.into_iter().for_each(|(slot, column)| slots[column] = Some(slot));
+
+        let mut table = Self {
+            text,
+            plan,
+            index,
+            row_at,
+            slots,
+            decimal_comma: false,
+            records: Vec::new(),
+            stride,
+        };
         table.decimal_comma = table.has_decimal_comma();
-        let mut values = limits::zeros(shape.values()?)?;
-        let frames = values.par_chunks_mut(shape.points * shape.dims).zip(&table.plan.rows);
-        frames
-            .map(|(frame, row)| table.parse_row(row, frame))
+        let mut records = limits::zeros(rows * stride)?;
+        let work = records.par_chunks_mut(stride).zip(&table.plan.rows);
+        work.map(|(record, row)| table.parse_row(row, record))
             .find_first(Result::is_err)
             .transpose()?;
-        Ok((Self { values, ..table }, Description::new(shape, Precision::Double)))
+        table.records = records;
+        table.drop_unused_confidences();
+        let description = table.describe(shape, notes);
+        Ok((table, description))
+    }
+
+    fn describe(&self, shape: Shape, notes: &mut Vec<String>) -> Description {
+        let Plan { points: Points { labels, units, .. }, rate, .. } = &self.plan;
+        let mut description = Description {
+            units: units.clone(),
+            rate: *rate,
+            ..Description::new(shape, Precision::Double)
+        };
+        let per_row = self.per_row();
+        for name in self.index.names.iter().filter(|_| !labels.is_empty() || per_row < shape.points)
+        {
+            description.labels.extend((0..per_row).map(|point| {
+                let number =
+                    (labels.is_empty() && per_row > 1).then(|| Label::from(point.to_string()));
+                let parts =
+                    [Some(name), labels.get(point).or(number.as_ref())].into_iter().flatten();
+                Label::from(
+                    Vec::from_iter(parts.map(Label::as_bytes).filter(|it| !it.is_empty()))
+                        .join(&b':'),
+                )
+            }));
+        }
+        self.index.describe(&mut description, notes);
+        description
+    }
+
+    /// Some trackers have a column for a confidence that they never set.
+    fn drop_unused_confidences(&mut self) {
+        let Points { columns, confidences, .. } = &mut self.plan.points;
+        for (slot, confidence) in (columns.len()..self.stride).zip(confidences) {
+            if !self.records[slot..].iter().step_by(self.stride).any(|it| it.abs() > 0.0) {
+                self.records[slot..].iter_mut().step_by(self.stride).for_each(|it| *it = f64::NAN);
+                *confidence = None;
+            }
+        }
+    }
+
+    /// Replaces the format's own least confidence.
+    pub fn set_least(&mut self, least: f32) {
+        self.plan.points.confidences.iter_mut().flatten().for_each(|(_, own)| *own = least);
+    }
+
+    pub fn has_confidences(&self) -> bool {
+        self.plan.points.confidences.iter().any(Option::is_some)
     }
 
     pub fn read<T: Scalar>(&self, frames: Range<usize>) -> Result<Vec<T>> {
-        let width = self.plan.columns.len();
-        let mut values = limits::reserve(frames.len() * width)?;
-        let run = &self.values[frames.start * width..frames.end * width];
-        values.par_extend(run.par_iter().map(|&value| T::of(value)));
+        let Points { dims, ref columns, .. } = self.plan.points;
+        self.gather(frames, columns.len(), |record, values: &mut [T]| {
+            values.iter_mut().zip(record).for_each(|(value, &own)| *value = T::of(own));
+            for point in (0..self.stride - columns.len()).filter(|&it| self.is_hidden(record, it)) {
+                values[point * dims..][..dims].fill(T::nan());
+            }
+        })
+    }
+
+    pub fn confidences(&self, frames: Range<usize>) -> Result<Vec<f32>> {
+        self.gather(frames, self.per_row(), |record, values| {
+            let own = &record[self.plan.points.columns.len()..];
+            values.iter_mut().zip(own).for_each(|(value, &own)| *value = own as f32);
+        })
+    }
+
+    /// `width` values for each identity in each of `frames`, which `take` gets from its record.
+    fn gather<T: Scalar>(
+        &self,
+        frames: Range<usize>,
+        width: usize,
+        take: impl Fn(&[f64], &mut [T]) + Sync,
+    ) -> Result<Vec<T>> {
+        let count = self.index.names.len();
+        let mut values = limits::zeros(frames.len() * count * width)?;
+        let rows = &self.row_at[frames.start * count..frames.end * count];
+        values.par_chunks_mut(width).zip(rows).for_each(|(values, row)| match row {
+            Some(row) => take(self.record(*row as usize), values),
+            None => values.fill(T::nan()),
+        });
         Ok(values)
+    }
+
+    fn per_row(&self) -> usize {
+        self.plan.points.confidences.len()
+    }
+
+    fn record(&self, row: usize) -> &[f64] {
+        &self.records[row * self.stride..][..self.stride]
+    }
+
+    /// Whether the confidence of a point is too low for it to count as seen.
+    fn is_hidden(&self, record: &[f64], point: usize) -> bool {
+        self.plan.points.confidences[point].is_some_and(|(_, least)| {
+            let confidence = record[self.plan.points.columns.len() + point] as f32;
+            confidence == 0.0 || confidence < least
+        })
     }
 
     fn grid(&self) -> Grid<'_> {
@@ -93,13 +220,15 @@ impl Table {
             .map_or(self.plan.delimiter == b';' && self.text.bytes.contains(&b','), |it| it == b',')
     }
 
-    fn parse_row(&self, row: &Span, frame: &mut [f64]) -> Result<()> {
+    fn parse_row(&self, row: &Span, record: &mut [f64]) -> Result<()> {
         let (mut count, mut used) = (0, 0);
         let place = || self.text.place(row.start);
-        frame.fill(f64::NAN);
+        record.fill(f64::NAN);
         for (column, cell) in self.grid().contents(row).enumerate() {
             if let Some(&Some(slot)) = self.slots.get(column) {
-                frame[slot] = self.number(cell).ok_or_else(|| {
+                let is_coordinate = slot < self.plan.points.columns.len();
+                let flag = || text::flag(cell).filter(|_| !is_coordinate);
+                record[slot] = self.number(cell).or_else(flag).ok_or_else(|| {
                     let mark = if self.decimal_comma { "comma" } else { "point" };
                     let cause = format!("column {}, read with a decimal {mark}", column + 1);
                     text::not_a_number(cell).about(cause).at(place())
@@ -123,135 +252,40 @@ impl Table {
     fn number(&self, cell: &[u8]) -> Option<f64> {
         match self.decimal_comma {
             true if cell.contains(&b'.') => text::parse(cell).filter(|value| value.is_nan()),
-            true => lenient_number(cell),
+            true => cells::number(cell),
             false => text::parse(cell),
         }
     }
-
-    /// The number in one column of the row of `frame`.
-    fn cell(&self, frame: usize, column: usize) -> Option<f64> {
-        let cell = self.grid().contents(&self.plan.rows[frame]).nth(column)?;
-        lenient_number(cell).filter(|value| !value.is_nan())
-    }
-
-    /// The first number in a column of frame numbers, with a note if they do not rise evenly.
-    fn first_frame(&self, column: usize, notes: &mut Vec<String>) -> Option<i32> {
-        let step = |frame| Some(self.cell(frame, column)? - self.cell(frame - 1, column)?);
-        let mut frames = 2..self.plan.rows.len();
-        if let Some(frame) = frames.find(|&frame| step(frame).is_some_and(|it| Some(it) != step(1)))
-        {
-            notes.push(format!(
-                "the frame numbers jump at row {} of the data; the rows are taken as evenly spaced",
-                frame + 1
-            ));
-        }
-        self.cell(0, column).map(|first| first as i32)
-    }
-
-    /// The text with the points that differ in `values` written anew.
-    pub fn edit(&self, values: &[f64]) -> Vec<u8> {
-        let (Plan { rows, columns, .. }, source) = (&self.plan, &self.text.bytes);
-        let start_of = |frame: usize| rows.get(frame).map_or(source.len(), |row| row.start);
-        let copy = in_batches(source[..start_of(0)].to_vec(), rows.len(), |frame, copy| {
-            let mut splice = Splice::new(source, start_of(frame)..start_of(frame + 1), copy);
-            let [old, new] = [&self.values, values].map(|it| &it[frame * columns.len()..]);
-            self.edit_row(&rows[frame], old, new, &mut splice);
-            splice.finish();
-        });
-        self.text.encode(copy)
-    }
-
-    fn edit_row(&self, row: &Span, old: &[f64], new: &[f64], splice: &mut Splice<'_>) {
-        let Plan { dims, delimiter, blank, ref columns, .. } = self.plan;
-        let point = |slot: usize| slot / dims * dims..slot / dims * dims + dims;
-        let changed = |slot: &usize| has_changed(&old[point(*slot)], &new[point(*slot)]);
-        let last = (0..columns.len()).filter(changed).map(|slot| columns[slot]).max();
-        let mut cells = self.grid().cells(row);
-        for slot in &self.slots[..last.map_or(0, |last| last + 1)] {
-            let (cell, slot) = (cells.next(), slot.filter(changed));
-            if cell.is_none() {
-                splice.replace(row.end..row.end).push(delimiter);
-            } else if slot.is_none() {
-                continue;
-            }
-            let copy = splice.replace(cell.unwrap_or(row.end..row.end));
-            match slot.filter(|&slot| !is_missing(&new[point(slot)])) {
-                Some(slot) => self.append_number(new[slot], copy),
-                None => copy.extend(blank.bytes()),
-            }
-        }
-    }
-
-    fn append_number(&self, value: f64, copy: &mut Vec<u8>) {
-        let quote = (self.decimal_comma && self.plan.delimiter == b',').then_some(b'"');
-        copy.extend(quote);
-        let start = copy.len();
-        text::append_number(value, Precision::Double, copy);
-        if self.decimal_comma {
-            copy[start..].iter_mut().filter(|byte| **byte == b'.').for_each(|byte| *byte = b',');
-        }
-        copy.extend(quote);
-    }
 }
 
-/// A comment, or the fence of a table that was copied from Markdown.
-fn is_remark(grid: Grid<'_>, row: &Span) -> bool {
-    let row = &grid.bytes[row.clone()];
-    row.starts_with(b"# ") || row.starts_with(b"```")
+/// The rows from `first` to the end of their section that are no remarks, with a note on any after it.
+fn section(
+    text: &Text,
+    grid: Grid<'_>,
+    rows: &[Span],
+    first: usize,
+    notes: &mut Vec<String>,
+) -> Vec<Span> {
+    let rows = &rows[first..];
+    let end = grid.sections(rows).next().unwrap_or(rows.len());
+    if let Some(next) = rows.get(end) {
+        let title = text::quoted(grid.cell(next, 0));
+        notes.push(format!(
+            "the rows from {title} on ({}) are not read, and a copy keeps them",
+            text.place(next.start)
+        ));
+    }
+    rows[..end].iter().filter(|row| !grid.is_remark(row)).cloned().collect()
 }
 
-/// A number with either decimal mark.
-fn lenient_number(cell: &[u8]) -> Option<f64> {
-    let (mut buffer, Some(comma)) = ([0; 64], cell.iter().position(|&byte| byte == b',')) else {
-        return text::parse(cell);
-    };
-    let copy = buffer.get_mut(..cell.len())?;
-    copy.copy_from_slice(cell);
-    copy[comma] = b'.';
-    text::parse(copy)
-}
-
-/// `head`, and then what `append(frame, text)` writes for each frame, on all threads.
-fn in_batches(
-    head: Vec<u8>,
-    frames: usize,
-    append: impl Fn(usize, &mut Vec<u8>) + Sync,
-) -> Vec<u8> {
-    let batches = (0..frames).into_par_iter().fold_chunks(BATCH, Vec::new, |mut text, frame| {
-        append(frame, &mut text);
+/// `head`, and then what `append(item, text)` writes for each of `count` items, on all threads.
+fn in_batches(head: Vec<u8>, count: usize, append: impl Fn(usize, &mut Vec<u8>) + Sync) -> Vec<u8> {
+    const BATCH: usize = 256;
+    let batches = (0..count).into_par_iter().fold_chunks(BATCH, Vec::new, |mut text, item| {
+        append(item, &mut text);
         text
     });
     let mut pieces = vec![head];
     pieces.par_extend(batches);
     pieces.concat()
-}
-
-/// `header`, and rows of a frame's number, its time if there is a `rate`, and its coordinates.
-fn create(
-    header: Vec<u8>,
-    delimiter: u8,
-    first: i32,
-    rate: Option<f64>,
-    of: &Description,
-    values: &[f64],
-) -> Vec<u8> {
-    let Shape { frames, points, dims } = of.shape;
-    in_batches(header, frames, |frame, text| {
-        text.extend((i64::from(first) + frame as i64).to_string().bytes());
-        if let Some(rate) = rate {
-            text.push(delimiter);
-            // Frame 1 is at time 0, which keeps a cropped trial in step with its analog data.
-            let steps = f64::from(first.max(1) - 1) + frame as f64;
-            text::append_number(steps / rate, Precision::Double, text);
-        }
-        for point in values[frame * points * dims..][..points * dims].chunks(dims) {
-            for &value in point {
-                text.push(delimiter);
-                if !is_missing(point) {
-                    text::append_number(value, of.precision, text);
-                }
-            }
-        }
-        text.push(b'\n');
-    })
 }

@@ -3,9 +3,11 @@
 
 use std::path::Path;
 
-use super::cells::{Grid, Span};
-use super::{Plan, Table, is_remark, lenient_number};
-use crate::io::description::valid_rate;
+use super::cells::{self, Grid, Span, is_word};
+use super::columns::{Clock, Keys, Points};
+use super::create::{self, Style};
+use super::settings::Settings;
+use super::{Plan, Table, section};
 use crate::io::error::fault;
 use crate::io::text::{Text, is_any_of, not_a_number};
 use crate::io::{Description, Label, Result};
@@ -20,58 +22,62 @@ pub fn open(path: &Path, notes: &mut Vec<String>) -> Result<(Table, Description)
         fault!(Malformed, "no line starts with \"Frame#\", as in a TRC file").at(end())
     })?;
     let grid = Grid { bytes: &text.bytes, delimiter };
-    let (head, mut rows): (Vec<_>, Vec<_>) = grid
-        .rows()
-        .filter(|row| !grid.is_bare(row) && !is_remark(grid, row))
-        .partition(|row| row.start <= names_start);
-    let names = head.last().into_iter().flat_map(|row| grid.contents(row).skip(LEADING));
-    let labels: Vec<_> = names.filter(|name| !name.is_empty()).map(Label::from).collect();
-    let is_axes = |row: &Span| {
-        grid.contents(row).find(|it| !it.is_empty()).is_some_and(|it| matches!(it[0], b'X' | b'x'))
-    };
-    if rows.first().is_some_and(is_axes) {
-        rows.remove(0);
-    }
+    let mut all = Vec::from_iter(cells::rows(&text.bytes));
+    let height = all.partition_point(|row| row.start <= names_start);
+    let is_axes =
+        |row: &Span| grid.entries(row).next().is_some_and(|it| matches!(it[0], b'X' | b'x'));
+    let axes = all[height..]
+        .iter()
+        .position(|row| !grid.is_bare(row))
+        .filter(|&it| is_axes(&all[height + it]));
+    let mut rows = section(&text, grid, &all, height + axes.map_or(0, |axes| axes + 1), notes);
+    rows.retain(|row| !grid.is_bare(row));
+    all.truncate(height);
+    let names = all.pop().into_iter().flat_map(|row| grid.entries(&row).skip(LEADING));
+    let labels = Vec::from_iter(names.map(Label::from_cell));
+    all.retain(|row| !grid.is_bare(row));
+    let settings = Settings { grid, rows: &all };
     // Some writers keep the header's tabs but align the numbers with spaces.
     let spaced = rows.iter().all(|row| !text.bytes[row.clone()].contains(&delimiter));
     let delimiter = if spaced { b' ' } else { delimiter };
     let data = Grid { delimiter, ..grid };
     // Rows may be short, so a line of words would otherwise pass as an empty frame.
     for row in &rows {
-        if let Some(word) = data.contents(row).next().filter(|it| lenient_number(it).is_none()) {
+        if let Some(word) = data.contents(row).next().filter(|it| is_word(it)) {
             return Err(not_a_number(word).about("the frame's number").at(text.place(row.start)));
         }
     }
 
-    let number = |key| setting(grid, &head, key).and_then(lenient_number).filter(|it| !it.is_nan());
-    if let Some(markers) = number("NumMarkers").filter(|&count| count != labels.len() as f64) {
+    if let Some(markers) = settings.markers().filter(|&count| count != labels.len()) {
         let error = fault!(Malformed, "NumMarkers is {markers}, but {} are named", labels.len());
         return Err(error.at(text.place(names_start)));
     }
-    match (number("NumFrames"), rows.len()) {
-        (Some(frames), found) if frames > found as f64 => {
-            return Err(
-                fault!(Truncated, "the file ends after {found} of {frames} frames").at(end())
-            );
-        }
-        (Some(frames), found) if frames < found as f64 => {
-            notes.push(format!("NumFrames is {frames}, but all {found} rows are read"));
-        }
-        _ => {}
-    }
     let columns = LEADING..LEADING + 3 * labels.len();
-    if text.ends_abruptly() && is_cut(data, &rows, columns.end) {
+    let (stated, count) = settings.frames().unzip();
+    let lacks_frames = stated.is_some_and(|frames| frames > rows.len());
+    if text.ends_abruptly()
+        && (is_cut(data, &rows, columns.end) || lacks_frames && !is_whole(data, &rows))
+    {
         return Err(fault!(Truncated, "the file ends in the middle of a row").at(end()));
     }
-    let rate = number("DataRate").and_then(valid_rate);
-    let units = setting(grid, &head, "Units").filter(|it| !it.is_empty());
-    let units = units.map(|units| Label::from(units).to_string());
-
+    if let Some(frames) = stated.filter(|&frames| frames != rows.len()) {
+        notes.push(format!("NumFrames is {frames}, but the file has {} rows", rows.len()));
+    }
+    let points = Points {
+        labels,
+        dims: 3,
+        columns: columns.collect(),
+        units: settings.units(),
+        ..Points::default()
+    };
+    let clocks = vec![(0, Clock::Counter), (1, Clock::Time { per_second: None })];
+    let (keys, rate) = (Keys { clocks, ..Keys::default() }, settings.rate());
     let blank = if delimiter == b' ' { "NaN" } else { "" };
-    let plan = Plan { delimiter, rows, dims: 3, columns: columns.collect(), width: None, blank };
-    let (table, description) = Table::parse(text, plan)?;
-    let first_frame = table.first_frame(0, notes);
-    Ok((table, Description { labels, rate, units, first_frame, ..description }))
+    Table::parse(
+        text,
+        Plan { delimiter, rows, points, keys, width: None, blank, rate, count },
+        notes,
+    )
 }
 
 /// The start of the line of marker names, and the delimiter that it uses.
@@ -85,17 +91,6 @@ fn find_names(text: &Text) -> Option<(usize, u8)> {
     })
 }
 
-/// The value below `key` in the header, whose rows may be split by spaces whatever the others use.
-fn setting<'a>(grid: Grid<'a>, head: &[Span], key: &str) -> Option<&'a [u8]> {
-    let split = |row: &Span| {
-        let delimited = grid.bytes[row.clone()].contains(&grid.delimiter);
-        if delimited { grid } else { Grid { delimiter: b' ', ..grid } }.contents(row)
-    };
-    head.windows(2).find_map(|pair| {
-        split(&pair[1]).nth(split(&pair[0]).position(|name| is_any_of(name, &[key]))?)
-    })
-}
-
 /// Whether the last row is short in a way that leaving out missing markers does not explain.
 fn is_cut(grid: Grid<'_>, rows: &[Span], width: usize) -> bool {
     let Some((last, others)) = rows.split_last() else { return false };
@@ -104,14 +99,26 @@ fn is_cut(grid: Grid<'_>, rows: &[Span], width: usize) -> bool {
     cells < width && (cells % 3 != LEADING || alone())
 }
 
+/// Whether the last row has as many cells as the one before, and its last number as many decimals.
+fn is_whole(grid: Grid<'_>, rows: &[Span]) -> bool {
+    let ending = |row: &Span| {
+        let decimals =
+            grid.contents(row).last().map(|it| it.iter().rev().position(|it| b".,".contains(it)));
+        (grid.cells(row).count(), decimals)
+    };
+    rows.last_chunk().is_some_and(|[before, last]| ending(before) == ending(last))
+}
+
 pub fn create(path: &Path, description: &Description, values: &[f64]) -> Vec<u8> {
     let cell = |name: &[u8]| -> Vec<u8> {
-        name.iter().map(|&it| if it.is_ascii_control() || it == b'"' { b'_' } else { it }).collect()
+        let is_plain = |byte: u8| !byte.is_ascii_control() && byte != b'"';
+        let name = Vec::from_iter(name.iter().map(|&it| if is_plain(it) { it } else { b'_' }));
+        Label::from(name).guarded().collect()
     };
     let (frames, points) = (description.shape.frames, description.shape.points);
-    let rate = description.rate.unwrap_or(Description::DEFAULT_RATE);
+    let rate = description.rate.unwrap_or_default();
     let first = description.first_frame.unwrap_or(1);
-    let units = description.units.as_deref().unwrap_or(Description::DEFAULT_UNITS);
+    let units = description.units.as_deref().unwrap_or_default();
     let mut header = [
         b"PathFileType\t4\t(X/Y/Z)\t".to_vec(),
         cell(path.file_name().unwrap_or_default().as_encoded_bytes()),
@@ -128,5 +135,5 @@ pub fn create(path: &Path, description: &Description, values: &[f64]) -> Vec<u8>
     header.extend(b"\n\t");
     header.extend((1..=points).flat_map(|n| format!("\tX{n}\tY{n}\tZ{n}").into_bytes()));
     header.extend(b"\n\n");
-    super::create(header, b'\t', first, Some(rate), description, values)
+    create::rows(header, Style { delimiter: b'\t', first: 1, pads: true }, description, values)
 }

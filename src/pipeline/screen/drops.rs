@@ -27,7 +27,7 @@ pub(super) fn find<T: Scalar>(
     let (column, count) = (steps.column, steps.frames.len());
     let frame = |k: usize| steps.frames[k] as usize;
     let odds = |k: usize| match steps.odds.get(k).map_or(0.0, |&odds| f64::from(odds)) {
-        _ if k == count || held[k] => 0.0,
+        _ if k == 0 || k == count || held[k] => 0.0,
         odds if odds < 0.0 && links.share_step(tracks, column, [frame(k - 1), frame(k)]) => 0.0,
         odds if odds > SMOOTH => 2.0 * odds,
         odds => odds + links.steadiness(tracks, steps, k),
@@ -64,8 +64,9 @@ pub(super) fn find<T: Scalar>(
         let mut choice = (so_far, None);
         for &Opening { first, lead, is_abrupt } in best.iter().chain(&recent) {
             // Without a jump at either end only the distances speak. A rare pose strains them too, and
-            // one that is never given up is no fault.
-            let price = RARE_POSE[usize::from(first == 0 || k == count)]
+            // one that is never given up, or comes and goes in plain sight, is no fault.
+            let is_inside = !is_at_gap && !steps.is_at_gap(first);
+            let price = RARE_POSE[usize::from(first == 0 || k == count || is_inside)]
                 * f64::from(!is_abrupt && !is_jump);
             let doubt = price * (k - first).saturating_sub(OCCLUSION) as f64;
             let profit = lead + gains + jump - to_close - doubt;

@@ -111,7 +111,13 @@ impl Links {
     pub fn steadiness<T: Scalar>(&self, tracks: &Tracks<T>, steps: &Steps, k: usize) -> f64 {
         let unrest = steps.unrest(k);
         let odds = |link: &Link| {
-            let change = change(tracks, steps.column, link.other, steps.frames[k] as usize)?;
+            let at = |frame| change(tracks, steps.column, link.other, frame);
+            let frame = steps.frames[k] as usize;
+            let own = at(frame)?;
+            // What the steps on both sides share is motion.
+            let around = at(frame - 1)
+                .zip((frame + 1 < tracks.shape.frames).then(|| at(frame + 1)).flatten());
+            let change = around.map_or(own, |(before, after)| abrupt_part(before, after, own));
             Some(
                 Odds::new(1, link.change * unrest, steps.scales.fault)
                     .of(change * change)
@@ -138,6 +144,13 @@ impl Links {
             |other| if 4.0 * squared_distance(step(other), step(column)) < length { 1 } else { -1 };
         self.witnesses().filter(present).map(vote).sum::<i32>() > 0
     }
+}
+
+/// What is left of the change `own`, once it is taken as a stage between the changes around it.
+#[inline(always)]
+fn abrupt_part(before: f64, after: f64, own: f64) -> f64 {
+    let is_gradual = before * own > 0.0 && after * own > 0.0;
+    if is_gradual { (own.abs() - GRADUAL * before.abs().min(after.abs())).max(0.0) } else { own }
 }
 
 #[inline(always)]

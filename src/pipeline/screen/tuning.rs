@@ -47,6 +47,8 @@ pub const FEWEST_SAMPLES: [usize; 2] = [5, 2];
 pub const GIVE: [f64; 2] = [0.003, 0.02];
 /// The greatest spread of a link, in typical faults.
 pub const LOOSEST: f64 = 0.8;
+/// A distance changes gradually if by no more than this many times as much as in both steps beside.
+pub const GRADUAL: f64 = 2.0;
 /// Links are not independent witnesses. This is what one counts for, and the most that it can say
 /// against a sample.
 pub const LINK_WEIGHT: f64 = 0.4;
@@ -64,8 +66,8 @@ pub const CONFIDENCE: f64 = 0.7;
 pub const DROP: [f64; 3] = [2.0, 0.5, -1.0];
 /// The frames of such a stretch and of such an occlusion, at least.
 pub const OCCLUSION: usize = 5;
-/// The cost of each further frame of a run that neither begins nor ends with a jump: within a
-/// track, and if it reaches an end.
+/// The cost of each further frame of a run that neither begins nor ends with a jump: beside a
+/// gap, and elsewhere.
 pub const RARE_POSE: [f64; 2] = [3.0, 10.0];
 /// The cost of each end of an exchange, and of each frame in it.
 pub const SWAP: [f64; 2] = [8.0, 0.05];

@@ -14,7 +14,8 @@ type Entry = (usize, usize);
 
 /// Each of them, and the mask without them. `None` if there are none.
 pub(crate) fn find<T: Scalar>(input: Input<'_, T>) -> Result<Option<(Vec<Entry>, Mask)>> {
-    let (Shape { frames, points, .. }, Input { sequence, mask }) = (input.sequence.shape(), input);
+    let (Shape { frames, points, .. }, Input { sequence, mask, .. }) =
+        (input.sequence.shape(), input);
     let Some((low, high)) = bulk(input) else { return Ok(None) };
     let is_far = |frame: usize, point: usize| {
         let mut axes = sequence.point(frame, point).iter().enumerate();
@@ -54,7 +55,7 @@ pub(crate) fn find<T: Scalar>(input: Input<'_, T>) -> Result<Option<(Vec<Entry>,
 }
 
 /// The corners of the box outside which a sample is far out, unless the observations have no extent.
-fn bulk<T: Scalar>(Input { sequence, mask }: Input<'_, T>) -> Option<([f64; 3], [f64; 3])> {
+fn bulk<T: Scalar>(Input { sequence, mask, .. }: Input<'_, T>) -> Option<([f64; 3], [f64; 3])> {
     let Shape { frames, points, .. } = sequence.shape();
     // Golden-ratio steps spread over frames and points alike.
     let count = (frames * points).min((1024.0 / mask.known_share()) as usize);

@@ -27,6 +27,8 @@ pub(super) struct Rules<'a> {
     pub orders: bool,
     /// The first frames, which belong to a reference and so to the first scene.
     pub lent_frames: usize,
+    /// The cuts that the caller has stated, counted from the end of those.
+    pub cuts: &'a [usize],
 }
 
 pub(super) struct Split<'a, T> {
@@ -52,9 +54,11 @@ impl<'a, T: Scalar> Split<'a, T> {
         }
         let mut cuts = if rules.literal { Vec::new() } else { cuts::find(input) };
         cuts.retain(|cut| cut.frame > rules.lent_frames);
-        let starts = Vec::from_iter(
-            [0].into_iter().chain(cuts.iter().map(|cut| cut.frame)).chain([shape.frames]),
-        );
+        let stated = rules.cuts.iter().map(|cut| rules.lent_frames + cut);
+        let mut starts = Vec::from_iter(stated.chain([0, shape.frames]));
+        starts.extend(cuts.iter().map(|cut| cut.frame));
+        starts.sort_unstable();
+        starts.dedup();
         let scenes = starts.windows(2).map(|pair| pair[0]..pair[1]).collect();
         Self { input, rules, whole, scenes, are_takes: cuts.iter().all(|cut| cut.keeps_subject) }
     }

@@ -4,14 +4,17 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use pointfill::io::{self, Description, Precision, Staged, Writer};
-use pointfill::render::Plot;
+use pointfill::render::{Plot, Trajectories};
 use pointfill::solvers::{PointState, Report};
 use pointfill::{Observations, Scalar, Sequence, Shape, Solution};
+use serde_json::json;
 
+use super::gaps::Gaps;
+use super::summary::Summary;
 use crate::pictures::{self, ViewArgs};
-use crate::{Result, outputs, report};
+use crate::{Result, input, outputs, report};
 
-#[derive(Args)]
+#[derive(Clone, Args)]
 #[command(next_help_heading = "Further outputs")]
 pub struct Extras {
     /// Everything that the solver reports
@@ -22,7 +25,13 @@ pub struct Extras {
     save_mask: Option<PathBuf>,
     /// A (frames, points) array or table of each filled point's 90% radius
     #[arg(long, value_name = "FILE.npy|csv")]
-    pub save_uncertainty: Option<PathBuf>,
+    save_uncertainty: Option<PathBuf>,
+    /// A table of each gap and each run of suspects, with its times and its radius
+    #[arg(long, value_name = "FILE.csv")]
+    save_gaps: Option<PathBuf>,
+    /// The worst points against time, with their fills, radii and suspects
+    #[arg(long, value_name = "FILE.png")]
+    trajectories: Option<PathBuf>,
     /// A plot of the residual by iteration
     #[arg(long, value_name = "FILE.png")]
     convergence: Option<PathBuf>,
@@ -36,16 +45,57 @@ pub struct Extras {
 impl Extras {
     /// The files that were asked for, each with the extensions that it may have.
     pub fn files(&self) -> impl Iterator<Item = (&Path, &'static [&'static str])> {
-        let all: [(_, &[_]); 5] = [
+        let all: [(_, &[_]); 7] = [
             (&self.report, &["json"]),
             (&self.save_mask, &["npy"]),
             (&self.save_uncertainty, &["npy", "csv"]),
+            (&self.save_gaps, &["csv"]),
+            (&self.trajectories, &["png"]),
             (&self.convergence, &["png"]),
             (&self.picture, &["png"]),
         ];
         all.into_iter().filter_map(|(path, extensions)| Some((path.as_deref()?, extensions)))
     }
+
+    /// The same for one `input` of a batch: `report.json` becomes `walk.report.json`.
+    pub fn named_after(&self, input: &Path) -> Self {
+        let mut own = self.clone();
+        let Self {
+            report,
+            save_mask,
+            save_uncertainty,
+            save_gaps,
+            trajectories,
+            convergence,
+            picture,
+            view: _,
+        } = &mut own;
+        for path in
+            [report, save_mask, save_uncertainty, save_gaps, trajectories, convergence, picture]
+                .into_iter()
+                .flatten()
+        {
+            let parts = [input.file_stem(), path.file_name()].map(Option::unwrap_or_default);
+            path.set_file_name(parts.join(".".as_ref()));
+        }
+        own
+    }
+
+    pub fn need_radii(&self) -> bool {
+        self.save_uncertainty.is_some() || self.save_gaps.is_some() || self.trajectories.is_some()
+    }
+
+    /// The flag of a picture that is drawn from all frames at once.
+    pub fn picture_flag(&self) -> Option<&'static str> {
+        self.picture
+            .as_ref()
+            .map(|_| "--picture")
+            .or(self.trajectories.as_ref().map(|_| "--trajectories"))
+    }
 }
+
+/// Among more points that have no labels, the worst are not worth naming.
+const MAX_MARKERS: usize = 1000;
 
 /// Gathers what the further outputs need from one solution, or from one batch after another.
 pub struct Record<'a> {
@@ -53,8 +103,11 @@ pub struct Record<'a> {
     of: &'a Description,
     frames: usize,
     report: Option<Report>,
-    /// Kept only if some output needs them.
-    states: Vec<PointState>,
+    /// Both are kept only if some output needs them.
+    filled: Vec<bool>,
+    gaps: Gaps,
+    /// The largest radius of each point's fills.
+    widest: Vec<f64>,
     staged: Vec<Staged>,
     /// Whether some filled points were saved without a radius.
     pub lacks_radii: bool,
@@ -67,7 +120,16 @@ impl<'a> Record<'a> {
             of,
             frames: 0,
             report: None,
-            states: Vec::new(),
+            filled: Vec::new(),
+            gaps: Gaps::new(of.shape.points),
+            widest: vec![
+                0.0;
+                if of.labels.is_empty() && of.shape.points > MAX_MARKERS {
+                    0
+                } else {
+                    of.shape.points
+                }
+            ],
             staged: Vec::new(),
             lacks_radii: false,
         }
@@ -75,7 +137,9 @@ impl<'a> Record<'a> {
 
     pub fn uncertainty_table<T: Scalar>(&self) -> Description {
         let mut table = Description::new(Shape { dims: 1, ..self.of.shape }, Precision::of::<T>());
-        (table.labels, table.first_frame) = (self.of.labels.clone(), self.of.first_frame);
+        (table.labels, table.quantity) = (self.of.labels.clone(), Some("radius".into()));
+        (table.first_frame, table.frame_numbers) =
+            (self.of.first_frame, self.of.frame_numbers.clone());
         table
     }
 
@@ -101,8 +165,18 @@ impl<'a> Record<'a> {
                 .map_or_else(|| solution.states().iter().map(unknown).collect(), <[T]>::to_vec);
             writer.write(&Sequence::new(radii, Shape { dims: 1, ..shape })?)?;
         }
-        if self.extras.report.is_some() || self.extras.save_mask.is_some() {
-            self.states.extend_from_slice(solution.states());
+        if self.extras.save_mask.is_some() {
+            self.filled.extend(solution.states().iter().map(|state| state.is_filled()));
+        }
+        if self.extras.report.is_some() || self.extras.save_gaps.is_some() {
+            self.gaps.add(solution, self.extras.save_gaps.is_some());
+        }
+        let radii = solution.uncertainty().unwrap_or_default().chunks(shape.points);
+        for (radii, states) in radii.zip(solution.states().chunks(shape.points)) {
+            let entries = self.widest.iter_mut().zip(radii).zip(states);
+            entries
+                .filter(|(_, state)| state.is_filled())
+                .for_each(|((widest, radius), _)| *widest = widest.max(radius.as_f64()));
         }
         match &mut self.report {
             Some(earlier) => earlier.append(self.frames, report),
@@ -112,7 +186,7 @@ impl<'a> Record<'a> {
         Ok(())
     }
 
-    /// Draws the before-and-after picture, if one was asked for.
+    /// Draws the pictures that need the input too.
     pub fn draw<T: Scalar>(
         &mut self,
         faces: &[Vec<usize>],
@@ -123,25 +197,50 @@ impl<'a> Record<'a> {
             let picture = self.extras.view.before_and_after(self.of, faces, observed, solution)?;
             self.staged.push(pictures::stage(path, &picture)?);
         }
+        if let Some(path) = &self.extras.trajectories {
+            let labels =
+                Vec::from_iter((0..self.of.labels.len()).map(|point| input::name(self.of, point)));
+            let times =
+                Vec::from_iter((0..self.of.shape.frames).map_while(|frame| self.of.time(frame)));
+            // Takes that a cut parts may lie days apart, or overlap.
+            let times = if self.of.cuts.is_empty() { &times[..] } else { &[] };
+            let units = self.of.units.as_deref().unwrap_or_default();
+            let picture = Trajectories::new(observed, solution)
+                .labels(&labels)
+                .times(times)
+                .units(units)
+                .draw()?;
+            self.staged.push(pictures::stage(path, &picture)?);
+        }
         Ok(())
     }
 
     /// The report on all frames, and the files that are ready to commit.
-    pub fn finish(self, notes: &[String]) -> Result<(Report, Vec<Staged>)> {
-        let Self { extras, of, report, states, mut staged, .. } = self;
+    pub fn finish(self, notes: &[String]) -> Result<(Summary, Vec<Staged>)> {
+        let Self { extras, of, report, filled, gaps, widest, mut staged, .. } = self;
         let report = report.ok_or("no frames were filled")?;
         if let Some(path) = &extras.save_mask {
-            let filled: Vec<_> = states.iter().map(|state| state.is_filled()).collect();
             staged.push(outputs::stage(|| io::stage_mask(path, &filled, of.shape.points))?);
+        }
+        if let Some(path) = &extras.save_gaps {
+            let table = gaps.csv(if report.rejected == 0 { &report.suspects } else { &[] }, of);
+            staged.push(outputs::stage(|| Staged::bytes(path, &table))?);
         }
         if let Some(path) = &extras.convergence {
             staged.push(pictures::stage(path, &Plot::convergence([&report]).draw()?)?);
         }
         if let Some(path) = &extras.report {
             let mut json = report::json(&report, of, notes);
-            report::add_states(&mut json, &states, of.shape.points);
+            let rejected = gaps
+                .of(PointState::Rejected)
+                .flat_map(|[point, first, last]| (first..=last).map(move |frame| [frame, point]));
+            let mut rejected = Vec::from_iter(rejected);
+            rejected.sort_unstable();
+            json["rejected_observations"] = json!(rejected);
+            json["extrapolated_runs"] = json!(Vec::from_iter(gaps.of(PointState::Extrapolated)));
+            json["skipped_runs"] = json!(Vec::from_iter(gaps.of(PointState::Skipped)));
             staged.push(report::stage(path, &json)?);
         }
-        Ok((report, staged))
+        Ok((Summary::new(report, of, notes, &widest), staged))
     }
 }

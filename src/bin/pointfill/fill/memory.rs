@@ -1,9 +1,12 @@
 //! Whether a recording fits in memory, and how much of it does.
 
-use pointfill::io::{Format, Recording};
+use std::sync::{Condvar, Mutex, PoisonError};
+
+use pointfill::io::Format;
 use pointfill::{Scalar, Shape};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
+use super::cgroup;
 use crate::Result;
 
 /// Copies of its frames that a blend of several solvers holds at its peak, with what the allocator
@@ -25,47 +28,88 @@ pub fn parse(text: &str) -> Result<u64> {
     Ok(parse_size::Config::new().with_binary().parse_size(text)?)
 }
 
-/// The frames to solve at a time beside those of a reference, or `None` to solve them all at once.
-pub fn window<T: Scalar>(
-    recording: &Recording,
-    lent_frames: usize,
-    output: Format,
-    limit: Option<u64>,
-) -> Result<Option<usize>> {
-    let Shape { frames, points, dims } = recording.description().shape;
-    // Masks, states and radii add about a coordinate's worth to each point.
-    let per_frame =
-        COPIES * (points * (dims + 1) * size_of::<T>()) as u64 * 3 / 4 + BYTES_PER_FRAME;
-    let fixed = OVERHEAD
-        + BYTES_PER_POINT * (points * size_of::<T>() / 4) as u64
-        + lent_frames as u64 * per_frame;
-    let fitting = limit.unwrap_or_else(default_limit).saturating_sub(fixed) / per_frame;
-    if fitting >= frames as u64 {
-        return Ok(None);
+/// The bytes that a solve takes.
+pub struct Needs {
+    shape: Shape,
+    fixed: u64,
+    per_frame: u64,
+}
+
+impl Needs {
+    pub fn of<T: Scalar>(shape: Shape, lent_frames: usize) -> Self {
+        let Shape { points, dims, .. } = shape;
+        // Masks, states and radii add about a coordinate's worth to each point.
+        let per_frame =
+            COPIES * (points * (dims + 1) * size_of::<T>()) as u64 * 3 / 4 + BYTES_PER_FRAME;
+        let fixed = OVERHEAD
+            + BYTES_PER_POINT * (points * size_of::<T>() / 4) as u64
+            + lent_frames as u64 * per_frame;
+        Self { shape, fixed, per_frame }
     }
-    let needed = |frames: u64| (fixed + frames * per_frame).div_ceil(1 << 20);
-    if let Some(format) =
-        [recording.format(), output].into_iter().find(|format| !format.is_windowed())
-    {
-        let needed = needed(frames as u64);
-        return Err(format!("{format} is handled whole, which takes --memory-limit {needed}M; NPY and PC2 files and folders are not").into());
+
+    pub fn whole(&self) -> u64 {
+        self.fixed + self.shape.frames as u64 * self.per_frame
     }
-    if fitting < MIN_WINDOW {
-        let needed = needed(MIN_WINDOW.min(frames as u64));
-        return Err(
-            format!("frames of {points} points need at least --memory-limit {needed}M").into()
-        );
+
+    /// The frames to solve at a time, or `None` to solve them all at once.
+    pub fn window(&self, limit: u64, formats: [Format; 2]) -> Result<Option<usize>> {
+        if self.whole() <= limit {
+            return Ok(None);
+        }
+        if let Some(format) = formats.into_iter().find(|format| !format.is_windowed()) {
+            let needed = self.whole().div_ceil(1 << 20);
+            return Err(format!("{format} is handled whole, which takes --memory-limit {needed}M; NPY and PC2 files and folders are not").into());
+        }
+        let fitting = limit.saturating_sub(self.fixed) / self.per_frame;
+        if fitting < MIN_WINDOW {
+            let Shape { frames, points, .. } = self.shape;
+            let needed =
+                (self.fixed + MIN_WINDOW.min(frames as u64) * self.per_frame).div_ceil(1 << 20);
+            return Err(format!(
+                "frames of {points} points need at least --memory-limit {needed}M"
+            )
+            .into());
+        }
+        Ok(Some(fitting as usize))
     }
-    Ok(Some(fitting as usize))
+}
+
+/// The memory that the jobs of a batch hold. They take turns, so that each gives the result that
+/// it would alone.
+#[derive(Default)]
+pub struct Budget {
+    taken: Mutex<u64>,
+    returned: Condvar,
+}
+
+/// Memory that is given back when this is dropped.
+pub struct Share<'a>(&'a Budget, u64);
+
+impl Budget {
+    /// Waits until `bytes` are free within `limit`, or all is.
+    pub fn take(&self, bytes: u64, limit: u64) -> Share<'_> {
+        let (bytes, taken) =
+            (bytes.min(limit), self.taken.lock().unwrap_or_else(PoisonError::into_inner));
+        let waited = self.returned.wait_while(taken, |taken| *taken > limit - bytes);
+        *waited.unwrap_or_else(PoisonError::into_inner) += bytes;
+        Share(self, bytes)
+    }
+}
+
+impl Drop for Share<'_> {
+    fn drop(&mut self) {
+        *self.0.taken.lock().unwrap_or_else(PoisonError::into_inner) -= self.1;
+        self.0.returned.notify_all();
+    }
 }
 
 /// A fixed share of the total and not of what is free, so that a run repeats.
-fn default_limit() -> u64 {
+pub fn default_limit() -> u64 {
     let system = System::new_with_specifics(
         RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()),
     );
     let machine = Some(system.total_memory()).filter(|&total| total > 0);
-    let container = machine.and_then(|_| system.cgroup_limits()).map(|limits| limits.total_memory);
+    let container = cgroup::memory_limit();
     let reserved = RESERVED_PER_THREAD * rayon::current_num_threads() as u64 + OVERHEAD;
     // Under a limit that tight, the allocator does without its arenas.
     let mappable =

@@ -9,11 +9,12 @@ use pointfill::distributed::mpi::collective::SystemOperation;
 use pointfill::distributed::mpi::topology::SimpleCommunicator;
 use pointfill::distributed::mpi::traits::{Communicator, CommunicatorCollectives, Root};
 use pointfill::distributed::{self, Method, Part, mpi};
-use pointfill::io::{self, Recording, Writer};
+use pointfill::io::{self, Description, Recording, Writer};
 use pointfill::{Error, Run, Scalar};
 
-use super::{Fill, summarise};
-use crate::input::with_scalar;
+use super::job::Job;
+use super::summary::Summary;
+use crate::input::{self, with_scalar};
 use crate::{Result, console, outputs, report};
 
 /// Some rank has failed, and has said why.
@@ -62,14 +63,14 @@ impl World {
     }
 }
 
-impl Fill {
+impl Job<'_> {
     pub(super) fn over_mpi(&self) -> Result<()> {
         let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled)
             .ok_or("MPI could not start")?;
         // Finalising waits for the other ranks, so a panic must skip it for the job to end.
         let universe = ManuallyDrop::new(universe);
         let world = World(universe.world());
-        let outcome = world.agree(self.input.open()).and_then(
+        let outcome = world.agree(self.fill.read.open(self.input)).and_then(
             |recording| with_scalar!(recording, T => self.on_rank::<T>(&world, &recording)),
         );
         drop(ManuallyDrop::into_inner(universe));
@@ -78,7 +79,9 @@ impl Fill {
 
     fn on_rank<T: Scalar>(&self, world: &World, recording: &Recording) -> Result<(), Stopped> {
         world.agree(if world.is_root() { self.check_shared_output(recording) } else { Ok(()) })?;
-        let part = self.solve_part::<T>(world, recording)?;
+        let mut notes = Vec::new();
+        let part = self.solve_part::<T>(world, recording, &mut notes)?;
+        notes.extend(input::notes(recording));
 
         let (writer, path) = world
             .agree(world.is_root().then(|| self.shared_writer(recording)).transpose())?
@@ -87,25 +90,34 @@ impl Fill {
         let write =
             |part: &Part<T>| io::write_part(&path, part.frames.start, part.solution.sequence());
         world.agree(part.iter().try_for_each(write).map_err(Into::into))?;
-        world.agree(
-            writer.zip(part).map_or(Ok(()), |(writer, part)| self.commit(writer, &part, recording)),
-        )
+        world.agree(writer.zip(part).map_or(Ok(()), |(writer, part)| {
+            self.commit(writer, &part, recording.description(), &notes)
+        }))
     }
 
     fn solve_part<T: Scalar>(
         &self,
         world: &World,
         recording: &Recording,
+        notes: &mut Vec<String>,
     ) -> Result<Option<Part<T>>, Stopped> {
         let description = recording.description();
-        let (reference, _) = world.agree(self.reference::<T>(description))?;
+        let reference = world.agree(self.reference::<T>(description, notes))?;
+        let skipped = world.agree(self.skipped(description, notes))?;
         let set_up = || -> Result<_> {
-            let (mesh, complete) =
-                self.graphs.load::<T>(&self.graphs.faces(description)?, description.shape)?;
+            let (mesh, complete) = self
+                .fill
+                .graphs
+                .load::<T>(&self.fill.graphs.faces(description)?, description.shape)?;
             let (mesh, complete) = (mesh.as_ref(), complete.as_ref());
-            let run = if world.is_root() { self.run.with_bar()? } else { self.run.quiet() };
-            let run = reference.iter().fold(run, Run::reference);
-            Ok((self.method.plain_dcopc(mesh, complete)?, self.method.solver(mesh, complete)?, run))
+            let run =
+                if world.is_root() { self.fill.run.with_bar()? } else { self.fill.run.quiet() };
+            let run = reference.iter().fold(run.skip(&skipped), Run::reference);
+            Ok((
+                self.fill.method.plain_dcopc(mesh, complete)?,
+                self.fill.method.solver(mesh, complete)?,
+                run,
+            ))
         };
         let (dcopc, solver, run) = world.agree(set_up())?;
         let method = dcopc.as_ref().map_or(Method::Windows(&*solver), Method::Clusters);
@@ -117,6 +129,7 @@ impl Fill {
         if self.extras.files().count() > usize::from(self.extras.report.is_some()) {
             return Err("of the further outputs, only --report goes with --mpi".into());
         }
+        io::check_outputs(&self.fill.paths(), &Vec::from_iter(self.outputs()))?;
         self.check_outputs(recording)?;
         self.shared_writer(recording).map(drop)
     }
@@ -132,9 +145,9 @@ impl Fill {
         &self,
         writer: Writer<'_>,
         part: &Part<T>,
-        recording: &Recording,
+        description: &Description,
+        notes: &[String],
     ) -> Result<()> {
-        let (description, notes) = (recording.description(), recording.notes());
         let mut staged = vec![writer.finish()?];
         if let Some(path) = &self.extras.report {
             let mut json = report::json(part.solution.report(), description, notes);
@@ -142,7 +155,10 @@ impl Fill {
             staged.push(report::stage(path, &json)?);
         }
         outputs::commit(staged)?;
-        summarise(part.solution.report(), description, notes);
+        Summary::new(part.solution.report().clone(), description, notes, &[])
+            .lines
+            .iter()
+            .for_each(console::tell);
         Ok(())
     }
 }

@@ -32,7 +32,7 @@ pub fn read<T: Scalar>(
         true => matches(own, input).map_err(at_fault)?,
         false => (0..input.shape.points).map(Some).collect(),
     };
-    let metres = |of: &Description| match of.units.as_deref()?.trim().to_lowercase().as_str() {
+    let metres = |of: &Description| match of.units.as_deref()? {
         "m" => Some(1.0),
         "cm" => Some(0.01),
         "mm" => Some(0.001),

@@ -1,6 +1,6 @@
-//! Exact zeros: placeholders, or points at the origin.
+//! Exact constants: placeholders, or positions.
 
-use pointfill::io::{self, ReadOptions, Recording, Zeros};
+use pointfill::io::{ReadOptions, Recording, Zeros};
 use pointfill::{Sequence, Shape};
 
 use crate::support::*;
@@ -9,7 +9,7 @@ use crate::support::*;
 fn judge(sequence: &Sequence<f32>, name: &str, zeros: Zeros) -> (usize, usize) {
     let (scratch, mut options) = (Scratch::new(), ReadOptions::default());
     options.zeros = zeros;
-    io::write(scratch.path(name), sequence).unwrap();
+    write(scratch.path(name), sequence).unwrap();
     let [whole, windowed] =
         [(); 2].map(|()| Recording::open_with(scratch.path(name), options.clone()).unwrap());
     let read = whole.read::<f32>().unwrap();
@@ -48,19 +48,57 @@ fn points_that_start_at_pass_or_rest_at_the_origin_are_real() {
         Sequence::from_fn(shape, |frame, point, _| frame as f32 - 10.0 + 30.0 * point as f32);
     assert_eq!(judge(&passing.unwrap(), "a.npy", Zeros::Auto), (0, 1));
     let anchored = zeroed(circles(30, 6), |_, point| point == 0);
-    assert_eq!(judge(&anchored, "a.trc", Zeros::Auto), (0, 30));
-    assert_eq!(judge(&anchored, "a.trc", Zeros::Missing), (30, 0));
-    assert_eq!(
-        judge(&zeroed(anchored, |frame, point| (frame, point) == (5, 3)), "a.trc", Zeros::Auto),
-        (1, 30)
-    );
+    assert_eq!(judge(&anchored, "a.npy", Zeros::Auto), (0, 30));
+    assert_eq!(judge(&anchored, "a.npy", Zeros::Missing), (30, 0));
+    for name in ["a.trc", "a.c3d", "a.csv"] {
+        assert_eq!(judge(&anchored, name, Zeros::Auto), (30, 0), "no marker lies at the origin");
+    }
 }
 
 #[test]
-fn vertices_may_coincide_but_markers_may_not() {
-    let twins = zeroed(circles(10, 6), |_, point| point < 2);
-    assert_eq!(judge(&twins, "a.npy", Zeros::Auto), (0, 20));
-    assert_eq!(judge(&twins, "a.c3d", Zeros::Auto), (20, 0));
+fn displacements_that_come_to_rest_are_real_however_they_are_rounded() {
+    for (name, resolution) in [("a.npy", 1e-6), ("a.csv", 1e-6), ("a.csv", 0.5), ("a.npy", 2.0)] {
+        let push = |frame: usize, point: usize, axis: usize| {
+            let length =
+                (frame as f32 / 9.0 + point as f32).sin().max(0.0) * (point * (axis + 2)) as f32;
+            (length / resolution).round() * resolution
+        };
+        let (missing, real) =
+            judge(&Sequence::from_fn(Shape::new(200, 8, 3), push).unwrap(), name, Zeros::Auto);
+        assert!(missing == 0 && real > 800, "{name}, {resolution}: {missing}");
+    }
+}
+
+#[test]
+fn any_constant_that_points_jump_to_is_missing_and_a_copy_keeps_it_until_it_is_filled() {
+    let scratch = Scratch::new();
+    for constant in ["-1", "9999999", "-3.697314E28", "inf"] {
+        let row = |frame: usize| match frame {
+            3 | 4 => format!("{constant},{constant},7,8.{frame}\n"),
+            _ => format!("{}.5,{},7,8.{frame}\n", 100 + frame, 200 - frame),
+        };
+        let text = "a_x,a_y,b_x,b_y\n".to_owned() + &String::from_iter((0..8).map(row));
+        let recording = scratch.open("in.csv", &text);
+        assert_eq!(values(&recording).iter().position(|it| it.is_nan()), Some(12));
+        assert_eq!(recording.placeholders(), [(constant.parse().unwrap(), 2)]);
+        scratch.edit(&recording, "out.csv", &[(3, 0, [103.5, 197.0, NAN])]);
+        assert_eq!(
+            scratch.text("out.csv"),
+            text.replacen(&format!("{constant},{constant}"), "103.5,197.0", 1)
+        );
+    }
+}
+
+#[test]
+fn whole_pixels_that_agree_by_chance_are_real() {
+    let pixel = |frame: usize, point: usize, axis: usize| {
+        let jitter = 3.0 * ((frame * frame * (point + 2) + 31 * axis) as f32).sin();
+        (200.0 + 40.0 * (frame as f32 / 90.0 + (point + axis) as f32).sin() * point as f32 + jitter)
+            .round()
+    };
+    let pixels = Sequence::from_fn(Shape::new(2000, 4, 2), pixel).unwrap();
+    assert!(pixels.values().chunks(2).filter(|it| it[0] == it[1]).count() > 100);
+    assert_eq!(judge(&pixels, "a.csv", Zeros::Auto), (0, 0));
 }
 
 #[test]
