@@ -109,6 +109,18 @@ pub struct Gap {
 }
 
 impl Gap {
+    /// Its pieces between the `cuts`, which rise.
+    pub(crate) fn split_at(self, cuts: &[usize]) -> impl Iterator<Item = Self> {
+        let Self { point, frames: Range { mut start, end } } = self;
+        let inside =
+            &cuts[cuts.partition_point(|&it| it <= start)..cuts.partition_point(|&it| it < end)];
+        inside
+            .iter()
+            .copied()
+            .chain([end])
+            .map(move |end| Self { point, frames: std::mem::replace(&mut start, end)..end })
+    }
+
     /// The gaps of the mask `observed(frame, point)`, in the order in which they end.
     pub(crate) fn all(
         shape: Shape,

@@ -1,5 +1,6 @@
 //! A solver's input: positions, each with a weight.
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
@@ -135,7 +136,7 @@ impl<T: Scalar> Observations<T> {
             let is_inside = (1..self.shape().frames).contains(&cut);
             check("a cut", cut as f64, is_inside, "a frame other than the first")?;
         }
-        Ok(Self { cuts: cuts.to_vec(), ..self })
+        Ok(Self { cuts: Vec::from_iter(BTreeSet::from_iter(cuts.iter().copied())), ..self })
     }
 
     pub(crate) fn weighted(sequence: Sequence<T>, weights: Vec<Weight>) -> Result<Self> {

@@ -15,7 +15,7 @@ const APPROACH: f64 = 4.0 / 3.0;
 const JUMP: f64 = 4.0;
 /// A constant this many times as far out as any position is none.
 const REMOTE: f64 = 100.0;
-/// This many returns to zero in the three coordinates of a matrix are not chance.
+/// This many returns to zero are not chance.
 const RETURNS: usize = 10;
 
 /// How to read a point whose coordinates are all exactly 0.
@@ -150,6 +150,7 @@ impl Survey {
         let tallies = self.batches.into_iter().map(|(_, tally)| tally);
         let Tally { constants, steps: [count, length], shortest, farthest } =
             tallies.fold(Tally::default(), Tally::merge);
+        let usual = length / count.max(1.0);
         let is_placeholder = |constant: f64, visits: &Visits| {
             let is_jumped_to = |step: f64| {
                 2 * visits.headings < visits.crossings
@@ -163,14 +164,19 @@ impl Survey {
                     self.triples.contains(&true) && visits.crossings >= 2 * RETURNS
                 }
                 0.0 if visits.crossings == 0 => markers,
-                // Only the last digit flickers in rounded numbers that rest at 0.
-                0.0 => is_jumped_to(shortest.unwrap_or(0.0)),
+                // Points that move at random have no shorter steps, and only flicker more than a
+                // rounded number does in its last digit.
+                0.0 => {
+                    let flickers = visits.crossings > 2 * (self.shape.points + RETURNS);
+                    is_jumped_to(usual / 2.0)
+                        || (flickers && is_jumped_to(shortest.unwrap_or(0.0).max(usual / 8.0)))
+                }
                 _ if visits.crossings == 0 => farthest > 0.0 && constant.abs() > REMOTE * farthest,
                 // Rounded numbers agree by chance, now and then in a wrong sample.
                 _ => {
                     (visits.points > 1 || constants.len() <= 2)
                         && count > 0.0
-                        && is_jumped_to(length / count)
+                        && is_jumped_to(usual)
                 }
             }
         };

@@ -103,6 +103,11 @@ impl Recording {
             if let (Some(least), None) = (options.min_confidence, &confidences) {
                 source.set_least(least)?;
             }
+            if let Source::Table(table) = &source
+                && let hidden @ 1.. = table.hidden()
+            {
+                notes.push(format!("{hidden} of the points have too low a confidence, and are missing (see --min-confidence)"));
+            }
             let (path, verdict) = (path.to_owned(), OnceLock::new());
             Ok(Self {
                 path,

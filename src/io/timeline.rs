@@ -26,22 +26,36 @@ impl Timeline {
     /// The timeline of finite `stamps`, in a file of `rows` rows.
     pub fn new(stamps: &[f64], rows: usize) -> Self {
         let steps = Vec::from_iter(stamps.array_windows().map(|[from, to]| to - from));
-        let step = usual_step(&steps);
-        if is_rounded(stamps, step) {
-            let step = mean(steps.iter().copied()).unwrap_or(step);
-            return Self { step, ..Self::plain(stamps.len()) };
+        let (shortest, longest) =
+            steps.iter().fold((f64::MAX, 0f64), |(a, b), &it| (a.min(it), b.max(it)));
+        if longest < 1.4 * shortest {
+            return Self { step: mean(steps).unwrap_or(0.0), ..Self::plain(stamps.len()) };
         }
+        let usual = usual_step(&steps);
+        let (step, plain) = rounded(&steps, usual).unwrap_or((usual, 0.0));
         let mut timeline = Self { step, ..Self::plain(1) };
         for (index, &own) in steps.iter().enumerate() {
             // A late stamp is followed by an early one, and has skipped nothing.
             let next = steps.get(index + 1).copied().filter(|&next| next > 0.0).unwrap_or(step);
-            let skipped = ((own / step).min((own + next) / step - 1.0).round() - 1.0).max(0.0);
+            let skipped = ((own / step).min((own + next) / step - 1.0).round() - 1.0).max(0.0)
+                * f64::from(own > plain);
             let is_cut = own < 0.0 || skipped > rows as f64;
             let frame = timeline.len() + if is_cut { 0 } else { skipped as usize };
             timeline.frames.push(frame);
             timeline.cuts.extend(is_cut.then_some(frame));
         }
         timeline
+    }
+
+    /// Makes a cut before each of the stamps at `places`, which rise.
+    pub fn cut_before(&mut self, places: &[usize]) {
+        let old = std::mem::replace(self, Self { step: self.step, ..Self::plain(1) });
+        for (place, [from, to]) in (1..).zip(old.frames.array_windows()) {
+            let is_cut = places.binary_search(&place).is_ok() || old.cuts.binary_search(to).is_ok();
+            let frame = self.len() + if is_cut { 0 } else { to - from - 1 };
+            self.frames.push(frame);
+            self.cuts.extend(is_cut.then_some(frame));
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -58,7 +72,7 @@ impl Timeline {
         let steps = || stamps.array_windows().map(|[from, to]| (to - from) / self.step);
         let jitter = quantile(steps().map(|it| (it - it.round().max(1.0)).abs()), 0.9);
         jitter.is_some_and(|jitter| jitter < 0.25)
-            && (!is_last_digit(self.step) || steps().any(|it| it > 2.5))
+            && (!is_last_digit(self.step) || steps().filter(|&it| it > 1.5).all(|it| it > 2.5))
     }
 
     /// `values`, one for each stamp, with straight lines through the skipped frames.
@@ -126,12 +140,24 @@ fn is_last_digit(step: f64) -> bool {
     step < 0.5 && (step.log10() - step.log10().round()).abs() < 1e-3
 }
 
-/// Whether even times were cut to so few decimals that their steps vary: 60 Hz in hundredths.
-fn is_rounded(stamps: &[f64], step: f64) -> bool {
-    let &[first, .., last] = stamps else { return false };
-    let even = (last - first) / (stamps.len() - 1) as f64;
-    // One or two long steps are more likely lost frames.
-    is_last_digit(step)
-        && ((last - first) / step - (stamps.len() - 1) as f64).abs() > 2.5
-        && (0..).zip(stamps).all(|(index, it)| (first + f64::from(index) * even - it).abs() < step)
+/// If even times were cut to so few decimals that their steps vary, as 60 Hz does in hundredths: the
+/// true step, and a bound on the steps that skip nothing. Lost frames would not come so regularly.
+fn rounded(steps: &[f64], digit: f64) -> Option<(f64, f64)> {
+    let odd = |units: f64| {
+        Vec::from_iter((0..steps.len()).filter(|&it| (steps[it] / digit - units).abs() < 0.1))
+    };
+    let (units, odd) =
+        [0.0, 2.0].map(|units| (units, odd(units))).into_iter().max_by_key(|(_, it)| it.len())?;
+    let spacings = || odd.array_windows().map(|[from, to]| (to - from) as f64);
+    let usual = quantile(spacings(), 0.5).filter(|&it| {
+        is_last_digit(digit)
+            && odd.len() > 2
+            && it * (odd.len() + 2) as f64 > steps.len() as f64 / 2.0
+    })?;
+    let is_regular =
+        5 * spacings().filter(|it| (it - usual).abs() <= 1.0).count() >= 4 * (odd.len() - 1);
+    let bound = (units.max(1.0) + 0.5) * digit;
+    mean(steps.iter().copied().filter(|it| (0.0..bound).contains(it)))
+        .filter(|_| is_regular)
+        .map(|step| (step, bound))
 }

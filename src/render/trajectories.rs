@@ -248,7 +248,8 @@ impl<'a, T: Scalar> Trajectories<'a, T> {
         let trace = |run: &[usize], side| {
             thin(&Vec::from_iter(run.iter().map(|&it| place(it, bound(it, side)))))
         };
-        let stretches = || drawn.chunk_by(|a, b| a + 1 == *b);
+        let stretches =
+            || drawn.chunk_by(|a, b| a + 1 == *b && !self.observed.input().cuts.contains(b));
         for stretch in stretches() {
             picture.polygon(
                 &Vec::from_iter(

@@ -150,7 +150,13 @@ impl<'a, T: Scalar> Monitor<'a, T> {
             let mut solution = Solution::new(input, estimate, run.denoise, report);
             solution.restore(run.skipped, input);
             if let Some(limit) = run.max_gap {
-                solution.reopen(input.mask.gaps().filter(|gap| gap.frames.len() > limit));
+                solution.reopen(
+                    input
+                        .mask
+                        .gaps()
+                        .flat_map(|gap| gap.split_at(input.cuts))
+                        .filter(|gap| gap.frames.len() > limit),
+                );
             }
             run.limits.apply(&mut solution)?;
             solution.report.elapsed = started.elapsed();

@@ -24,7 +24,8 @@ pub enum PointState {
     Observed,
     /// It was missing between two observations, and has been filled.
     Filled,
-    /// It has been filled, but lies before the point's first observation or after its last.
+    /// It has been filled, but lies before the point's first observation or after its last, or beside a
+    /// [stated cut](crate::Observations::with_cuts).
     Extrapolated,
     /// It was observed, judged an outlier and replaced. This happens only when denoising.
     Rejected,
@@ -136,6 +137,20 @@ impl<T: Scalar> Solution<T> {
             |&frame: &usize| !input.mask.frame(frame).iter().any(|weight| weight.is_observed());
         report.empty_frames = (0..frames).filter(is_empty).collect();
         let mut solution = Self { sequence, states, uncertainty: None, report };
+        // Beside a cut, a gap has only one end to go by.
+        for (&cut, point) in
+            input.cuts.iter().flat_map(|cut| (0..points).map(move |point| (cut, point)))
+        {
+            for side in [&mut (0..cut).rev() as &mut dyn Iterator<Item = usize>, &mut (cut..frames)]
+            {
+                for entry in side.map(|frame| frame * points + point) {
+                    if solution.states[entry] != PointState::Filled {
+                        break;
+                    }
+                    solution.states[entry] = PointState::Extrapolated;
+                }
+            }
+        }
         solution.recount();
         solution
     }

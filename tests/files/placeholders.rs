@@ -70,6 +70,21 @@ fn displacements_that_come_to_rest_are_real_however_they_are_rounded() {
 }
 
 #[test]
+fn noisy_displacements_from_the_first_frame_are_real_and_zeros_among_noise_are_not() {
+    let noise = |frame: usize, point: usize, axis: usize| {
+        (((frame + 3) * (frame + 7 * point + 31 * axis) * 7919) as f32).sin()
+    };
+    let shape = Shape::new(60, 20, 3);
+    let moved = Sequence::from_fn(shape, |frame, point, axis| {
+        noise(frame, point, axis) - noise(0, point, axis)
+    });
+    assert_eq!(judge(&moved.unwrap(), "a.npy", Zeros::Auto), (0, 20));
+    let holed =
+        zeroed(Sequence::from_fn(shape, noise).unwrap(), |frame, point| (frame + point) % 5 == 0);
+    assert_eq!(judge(&holed, "a.npy", Zeros::Auto), (240, 0));
+}
+
+#[test]
 fn any_constant_that_points_jump_to_is_missing_and_a_copy_keeps_it_until_it_is_filled() {
     let scratch = Scratch::new();
     for constant in ["-1", "9999999", "-3.697314E28", "inf"] {

@@ -158,10 +158,7 @@ fn a_trc_that_claims_more_than_it_holds_is_refused() {
     let scratch = Scratch::new();
     let vast = format!("Frame#\tTime{}\n{}", "\tm".repeat(20_000), "1\t0\n".repeat(20_000));
     for (content, kind) in [
-        (
-            TRC.replace("   3", "4").replace(".0\n3", ".00\n3").trim_end().to_owned(),
-            ErrorKind::Truncated,
-        ),
+        (TRC.replace("   3", "4").trim_end_matches(".0\n").to_owned(), ErrorKind::Truncated),
         (TRC[..TRC.len() - 6].to_owned(), ErrorKind::Truncated),
         (TRC.replace("\t2\tmm", "\t3\tmm"), ErrorKind::Malformed),
         (format!("{TRC}End of export\n"), ErrorKind::Malformed),

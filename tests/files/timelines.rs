@@ -54,6 +54,10 @@ fn rounded_and_late_times_skip_nothing() {
         );
         assert_eq!((frames(&recording), recording.description().rate), (all.clone(), Some(rate)));
     }
+    let kept = Vec::from_iter((0..300).filter(|&it| it != 100));
+    let recording = scratch
+        .open("in.csv", table("time", kept.iter().map(|&it| format!("{:.2}", it as f64 / 60.0))));
+    assert_eq!((frames(&recording), recording.description().rate), (kept, Some(60.0)));
     let late =
         all.iter().map(|&it| format!("{}", (it as f64 + 0.7 * f64::from(it % 20 == 5)) / 30.0));
     assert_eq!(frames(&scratch.open("in.csv", table("time", late))), all);
@@ -84,7 +88,10 @@ fn nothing_is_put_into_a_jump_or_drawn_across_it() {
             (12, &[6][..])
         );
         let solution = Linear.solve(&recording.observations::<f64>().unwrap()).unwrap();
-        assert_eq!(solution.sequence().point(5, 0), [4.0, 0.5]);
+        assert_eq!(
+            (solution.sequence().point(5, 0), solution.report().extrapolated),
+            (&[4.0, 0.5][..], 1)
+        );
 
         scratch.edit(&recording, "out.tsv", &[]);
         assert!(
@@ -93,6 +100,19 @@ fn nothing_is_put_into_a_jump_or_drawn_across_it() {
                 .contains(&format!("\n{later}\t{:?}\t6.0", f64::from(later) / 4.0))
         );
     }
+}
+
+#[test]
+fn a_new_trial_is_a_cut_and_a_take_may_show_nothing() {
+    let scratch = Scratch::new();
+    let stamps = (0..8).chain(10..18).map(|frame| format!("{},{frame}", frame / 10));
+    assert_eq!(scratch.open("in.csv", table("trial,frame", stamps)).description().cuts, [8]);
+    let recording =
+        scratch.open("in.csv", table("frame", (0..6).map(|it| it.to_string())) + "100,,\n");
+    assert_eq!(
+        pointfill::fill(&recording.observations::<f64>().unwrap()).unwrap().report().extrapolated,
+        1
+    );
 }
 
 #[test]

@@ -104,6 +104,14 @@ fn what_is_no_position_is_read_only_on_request() {
     assert_eq!(values(&Recording::open_with(scratch.path("a.csv"), options).unwrap()), [1.0, 2.0]);
     // These letters are names, and no acceleration.
     assert_eq!(labels(&scratch.open("a.csv", "Ax,Ay,Bx,By\n1,2,3,4\n")), ["A", "B"]);
+    assert_eq!(
+        labels(&scratch.open("a.csv", "hand_lx,hand_ly,hand_rx,hand_ry\n1,2,3,4\n")),
+        ["hand_l", "hand_r"]
+    );
+    assert_eq!(
+        values(&scratch.open("a.txt", "# timestamp tx ty tz qx qy qz qw\n9.5 1 2 3 0 0 0 1\n")),
+        [1.0, 2.0, 3.0]
+    );
     assert_eq!(values(&scratch.open("a.csv", "px,py,vx,vy\n1,2,3,4\n")), [1.0, 2.0]);
 }
 
@@ -140,6 +148,8 @@ fn a_low_likelihood_is_missing_and_keeps_its_numbers_until_it_is_filled() {
     assert_eq!([Some(0.0), Some(0.75)].map(|least| missing(KEYPOINTS, least)), [0, 4]);
     assert_eq!(missing(&KEYPOINTS.replace("likelihood", "visibility"), None), 1);
     assert_eq!(missing(&KEYPOINTS.replace("likelihood", "score"), None), 0);
+    assert_eq!(missing("x1,y1,v1,x2,y2,v2\n1,2,0.9,3,4,0\n2,3,0.4,4,5,0\n", None), 3);
+    assert_eq!(missing("score,x,y\n0,1,2\n0,2,3\n1,3,4\n", None), 0, "a tally");
     assert_eq!(missing("a.score,a.x,a.y\n0.1,1,2\n0,2,3\n", None), 1);
     assert_eq!(
         missing("a_x,a_y,a_visibility\n1,2,0\n2,3,0\n", None),
@@ -179,6 +189,28 @@ fn rows_that_share_a_frame_are_told_apart_or_refused() {
         assert_eq!(labels(&recording), ["a:nose", "a:tail", "b:nose", "b:tail"]);
         assert_eq!(values(&recording)[4..10], [5.0, 6.0, 7.0, 8.0, 2.0, 3.0]);
     }
+    let two = |clock: fn(usize) -> String| {
+        let row = |row: usize| {
+            format!("{row},{},{},{},0.5\n", clock(row), row % 2, 100 * (row % 2) + row / 2)
+        };
+        String::from_iter((0..16).filter(|&row| row != 5).map(row))
+    };
+    for (header, rows) in [
+        (",frame,id,x,y", two(|row| format!("{}", row / 2))),
+        (",step,atom,x,y", two(|row| format!("{}", row / 2))),
+        (
+            ",time,id,x,y",
+            two(|row| format!("{}", (row / 2) as f64 / 30.0 + (row % 2) as f64 / 1000.0)),
+        ),
+        (",timestamp,id,x,y", two(|row| format!("2020-01-01 00:00:0{}", row / 2))),
+    ] {
+        let recording = scratch.open("in.csv", format!("{header}\n{rows}"));
+        assert_same(&values(&recording)[4..12], &[1.0, 0.5, 101.0, 0.5, 2.0, 0.5, NAN, NAN]);
+        scratch.edit(&recording, "out.csv", &[(2, 1, [102.0, 0.5, NAN])]);
+        assert_eq!(scratch.read("out.csv")[8..14], [2.0, 0.5, 102.0, 0.5, 3.0, 0.5], "{header}");
+    }
+    let events = "time,marker,a_x,a_y\n0,,1,5\n0.1,go,2,6\n0.2,,3,7\n0.3,,4,8\n0.4,,5,9\n";
+    assert_eq!(scratch.open("in.csv", events).description().shape, pointfill::Shape::new(5, 1, 2));
     // Tracks that never meet are still two.
     assert_eq!(
         scratch.open("in.csv", "frame,track,x,y\n0,1,1,2\n1,2,5,6\n").description().shape.points,

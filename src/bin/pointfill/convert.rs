@@ -26,7 +26,10 @@ impl Convert {
         }
         let format = writer.format();
         outputs::commit([writer.finish()?])?;
-        input::notes(&recording).iter().for_each(console::note);
+        input::notes(&recording)
+            .into_iter()
+            .chain(input::losses(&recording, format))
+            .for_each(console::note);
         console::tell(format_args!("wrote {} as {format}", recording.description().shape));
         Ok(())
     }

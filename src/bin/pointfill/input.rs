@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use pointfill::graph::Graph;
-use pointfill::io::{self, Axes, Description, ReadOptions, Recording, Zeros};
+use pointfill::io::{self, Axes, Description, Format, ReadOptions, Recording, Zeros};
 use pointfill::{Scalar, Sequence, Shape};
 
 use crate::{Result, console};
@@ -179,6 +179,14 @@ pub fn notes(recording: &Recording) -> Vec<String> {
         }
     };
     recording.notes().iter().cloned().chain(readings.map(note)).collect()
+}
+
+/// What a new file of `format` has no room for.
+pub fn losses(recording: &Recording, format: Format) -> Option<String> {
+    let keeps_cuts =
+        format == recording.format() || matches!(format, Format::Csv | Format::Tsv | Format::Trc);
+    (!keeps_cuts && !recording.description().cuts.is_empty())
+        .then(|| format!("{format} cannot mark a jump, so its frames just follow each other"))
 }
 
 /// A point's label, or else its index.

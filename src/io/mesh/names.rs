@@ -98,7 +98,11 @@ impl Numbering {
         let whole = texts().map(|it| it.find('.').unwrap_or(it.len())).min().unwrap_or(0);
         let decimals =
             texts().filter_map(|it| Some(it.split_once('.')?.1.len())).max().unwrap_or(0);
-        let timeline = if numbers.is_empty() {
+        // In a time of day, 1200 follows 1159.
+        let is_time = |it: &f64| it.fract() == 0.0 && it % 100.0 < 60.0;
+        let has_minutes = numbers.iter().all(is_time)
+            && numbers.array_windows().any(|[from, to]| from % 100.0 == 59.0 && to % 100.0 == 0.0);
+        let timeline = if numbers.is_empty() || has_minutes {
             Timeline::plain(files.len())
         } else {
             Timeline::new(&numbers, files.len())

@@ -35,6 +35,8 @@ pub(super) struct Keys {
     pub clocks: Vec<(usize, Clock)>,
     /// Those that say whose row it is, those that may by their name, and all the rest.
     pub identities: [Vec<usize>; 3],
+    /// Those that say which take it is from.
+    pub takes: Vec<usize>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -43,6 +45,8 @@ pub(super) enum Clock {
     Frame,
     /// Such a number if it rises.
     Counter,
+    /// A time that is no plain number.
+    Date,
     Time {
         per_second: Option<f64>,
     },
@@ -64,6 +68,7 @@ struct Group<'a> {
     unit: Option<&'a [u8]>,
     /// What each of the other header rows calls it, if anything.
     titles: Vec<&'a [u8]>,
+    is_position: bool,
 }
 
 impl<'a> Header<'a> {
@@ -72,9 +77,9 @@ impl<'a> Header<'a> {
         let mut groups = self.groups();
         groups.retain(|group| group.axes.iter().flatten().count() > 1 || group.is_entry(self));
         let ranks = self.title(&mut groups);
-        let is_lettered = groups.iter().all(|it| it.name.stem.len() == 1)
-            && groups.iter().any(|it| it.name.letter == Some(b'b'));
-        let is_position = |it: &&Group<'_>| all || it.is_position(&ranks, is_lettered);
+        let stems = HashSet::from_iter(groups.iter().map(|it| it.name.stem.to_ascii_lowercase()));
+        groups.iter_mut().for_each(|it| it.is_position = all || it.has_position(&ranks, &stems));
+        let is_position = |it: &&Group<'_>| it.is_position;
         let dims = groups.iter().filter(is_position).map(Group::dims).max().unwrap_or(0);
         let is_whole = |it: &&Group<'_>| is_position(it) && it.dims() == dims && dims > 0;
         let mut votes = BTreeMap::<_, usize>::new();
@@ -92,7 +97,10 @@ impl<'a> Header<'a> {
             columns: kept.iter().flat_map(|it| it.axes[..dims].iter().flatten().copied()).collect(),
             confidences: kept.iter().map(|it| it.confidence).collect(),
             units: units.clone(),
-            left_out: labels(&others, &ranks),
+            left_out: others
+                .iter()
+                .map(|it| Label::from_cell(&Vec::from_iter(it.names(&ranks)).join(&b':')))
+                .collect(),
         })
     }
 
@@ -121,14 +129,15 @@ impl<'a> Header<'a> {
                 _ if self.rows[self.axes][column].is_empty() => keys.identities[2].push(column),
                 _ if is(names::IDENTITIES) => keys.identities[0].push(column),
                 _ if is(names::NAMES) => keys.identities[1].push(column),
-                _ if is(names::TAKES) => {}
+                _ if is(names::TAKES) => keys.takes.push(column),
+                _ if is(&["subframe"]) => {}
                 _ => keys.identities[2].push(column),
             }
         }
         keys.identities[2].truncate(MAX_SPARE);
         keys.clocks.sort_by_key(|(_, clock)| match clock {
             Clock::Frame => 0,
-            Clock::Time { .. } => 1,
+            Clock::Time { .. } | Clock::Date => 1,
             Clock::Counter => 2,
         });
         keys
@@ -141,8 +150,10 @@ impl<'a> Header<'a> {
     fn groups(&self) -> Vec<Group<'a>> {
         let row = &self.rows[self.axes];
         // Brackets hold a unit if we know it, or if they hold the same everywhere.
-        let brackets =
-            row.iter().map(|it| split_unit(it)).filter(|(it, _)| Name::parse(it).is_some());
+        let brackets = row
+            .iter()
+            .map(|it| split_unit(it))
+            .filter(|(it, unit)| unit.is_some() && Name::parse(it).is_some());
         let brackets = HashSet::<&[u8]>::from_iter(brackets.filter_map(|(_, unit)| unit));
         let (mut groups, mut open) = (Vec::<Group<'_>>::new(), HashMap::new());
         let mut latest: Option<(usize, Part, usize)> = None;
@@ -177,6 +188,7 @@ impl<'a> Header<'a> {
                     confidence: None,
                     unit: None,
                     titles: Vec::new(),
+                    is_position: true,
                 });
                 groups.len() - 1
             });
@@ -265,24 +277,28 @@ impl Group<'_> {
             .is_some_and(|it| header.rows[header.axes][it].to_ascii_lowercase().ends_with(b"_x"))
     }
 
-    fn is_position(&self, ranks: &[Rank], is_lettered: bool) -> bool {
-        let stem = &self.name.stem[..];
-        let titles = self
-            .titles
-            .iter()
-            .zip(ranks)
-            .filter(|(_, rank)| **rank != Rank::Aside)
-            .map(|(it, _)| *it);
-        let mut names = titles.chain([stem]);
+    /// All that it is called, asides aside.
+    fn names(&self, ranks: &[Rank]) -> impl Iterator<Item = &[u8]> {
+        let titles = self.titles.iter().zip(ranks).filter(|(_, rank)| **rank != Rank::Aside);
+        titles.map(|(it, _)| *it).chain([&self.name.stem[..]]).filter(|it| !it.is_empty())
+    }
+
+    /// `stems` are those of all groups, in lower case.
+    fn has_position(&self, ranks: &[Rank], stems: &HashSet<Vec<u8>>) -> bool {
         match self.unit.and_then(Measure::of) {
             // A centre of pressure is where a force acts, and no part of the subject.
-            Some(Measure::Length) => !names.any(|it| it.to_ascii_lowercase().ends_with(b"cop")),
+            Some(Measure::Length) => {
+                !self.names(ranks).any(|it| it.to_ascii_lowercase().ends_with(b"cop"))
+            }
             Some(_) => false,
+            // Trackers rate nothing but positions.
+            None if self.confidence.is_some() => true,
             None => {
-                let is_quaternion = self.axes.iter().all(Option::is_some) && !is_generic(stem);
+                let is_quaternion =
+                    self.axes.iter().all(Option::is_some) && !is_generic(&self.name.stem);
                 !(is_quaternion
-                    || names.any(is_quantity)
-                    || (self.name.has_quantity_letter() && !is_lettered))
+                    || self.names(ranks).any(is_quantity)
+                    || self.name.is_quantity_beside(stems))
             }
         }
     }

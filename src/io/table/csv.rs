@@ -7,7 +7,7 @@ use super::create::{self, Style};
 use super::head::{Head, MAX_PREAMBLE};
 use super::settings::Settings;
 use super::{Plan, Table, section};
-use crate::io::text::{Text, is_any_of};
+use crate::io::text::{Text, is_any_of, quoted};
 use crate::io::{Description, Label, Result};
 
 pub fn open(
@@ -23,11 +23,13 @@ pub fn open(
     let settings =
         Settings { grid, rows: &all[header.start.saturating_sub(MAX_PREAMBLE)..header.start] };
     points.units = points.units.or_else(|| settings.units());
-    if let Some(first) = points.left_out.first() {
-        let (count, first) = (points.left_out.len(), crate::io::text::quoted(first.as_bytes()));
-        notes.push(format!(
-            "{count} of the sets of axes, such as {first}, are not positions like the others; they are not filled, and a copy keeps them"
-        ));
+    if !points.left_out.is_empty() {
+        const NAMED: usize = 8;
+        let names =
+            Vec::from_iter(points.left_out.iter().take(NAMED).map(|it| quoted(it.as_bytes())))
+                .join(", ");
+        let more = if points.left_out.len() > NAMED { " and more" } else { "" };
+        notes.push(format!("{names}{more}: not taken for positions like the rest, and left as they are (see --all-points)"));
     }
 
     let mut rows = section(&text, grid, &all, header.end, notes);
@@ -54,7 +56,8 @@ fn drop_bare_rows(grid: Grid<'_>, rows: &mut Vec<Span>, numbered: bool, notes: &
 
 /// Trackers list what they detected and could not link, with no identity in `column`.
 fn drop_unowned_rows(grid: Grid<'_>, rows: &mut Vec<Span>, column: usize, notes: &mut Vec<String>) {
-    let is_unowned = |row: &Span| is_any_of(grid.cell(row, column), &["", "none", "nan", "na"]);
+    let is_unowned =
+        |row: &Span| is_any_of(grid.cell(row, column), &["", "none", "nan", "na", "total"]);
     let unowned = rows.iter().filter(|row| is_unowned(row)).count();
     if 0 < unowned && unowned < rows.len() {
         rows.retain(|row| !is_unowned(row));

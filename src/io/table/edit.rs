@@ -1,7 +1,9 @@
 //! A copy of a table with other points: cells are replaced, and rows added for what had none.
 
 use super::cells::Span;
-use super::columns::Points;
+use super::columns::{Clock, Points};
+use super::index::Index;
+use super::stamps::Stamps;
 use super::{Table, in_batches};
 use crate::io::Precision;
 use crate::io::description::{has_changed, is_missing};
@@ -98,7 +100,20 @@ impl Editor<'_> {
     }
 
     fn is_wanted(&self, frame: usize, identity: usize) -> bool {
+        let Index { clocks, timeline, .. } = &self.table.index;
+        // If only the times skip the frame, there is no number for it.
+        let has_number = |clock: &Stamps| match timeline.frames.binary_search(&frame) {
+            Ok(_) => true,
+            Err(next) => {
+                clock.values[next] - clock.values[next - 1]
+                    >= (timeline.frames[next] - timeline.frames[next - 1]) as f64
+            }
+        };
         !self.values(frame, identity).chunks(self.table.plan.points.dims).all(is_missing)
+            && clocks
+                .iter()
+                .filter(|it| it.kind == Clock::Frame || it.kind == Clock::Counter)
+                .all(has_number)
     }
 
     /// The rows to add, in the table's own order: by frame, or by identity.
@@ -223,6 +238,10 @@ impl Editor<'_> {
         let Table { plan, index, slots, text, .. } = self.table;
         let (old, new) = (vec![f64::NAN; self.table.stride], self.values(frame, identity));
         let mut template = self.table.grid().cells(&plan.rows[self.templates[identity]]);
+        let fellow = self.table.row_at[frame * index.names.len()..][..index.names.len()]
+            .iter()
+            .flatten()
+            .next();
         for (column, &is_constant) in self.is_constant.iter().enumerate() {
             copy.extend((column > 0).then_some(plan.delimiter));
             let clock =
@@ -232,6 +251,13 @@ impl Editor<'_> {
                     let change = self.change(&old, new, slot).unwrap_or(Change::Blank);
                     self.append(change, column + 1 == self.is_constant.len(), copy);
                 }
+                (_, Some(_), _) if let Some(&row) = fellow => copy.extend(
+                    self.table
+                        .grid()
+                        .cells(&plan.rows[row as usize])
+                        .nth(column)
+                        .map_or(&[][..], |it| &text.bytes[it]),
+                ),
                 (_, Some((values, decimals)), _) => self.append_digits(copy, |copy| {
                     copy.extend(format!("{:.decimals$}", values[frame]).bytes())
                 }),

@@ -73,9 +73,19 @@ impl Head {
     /// The head whose axes are named in row `axes`, if they are.
     fn at(grid: Grid<'_>, rows: &[Span], axes: usize, all_points: bool) -> Option<Self> {
         let cells = |row: &Span| Vec::from_iter(grid.contents(row));
-        let alone = Header { rows: vec![cells(&rows[axes])], axes: 0 };
-        let (width, points) = (alone.rows[0].len(), alone.points(true)?);
-        if points.dims < 2 && (width == 1 || grid.delimiter == b' ') {
+        let mut names = cells(&rows[axes]);
+        // NumPy makes a comment of the header, and R gives the column of row names none.
+        if grid.delimiter == b' ' && names.first() == Some(&&b"#"[..]) {
+            names.remove(0);
+        }
+        if rows.get(axes + 1).is_some_and(|row| {
+            grid.bytes[row.start] == b'"' && grid.entries(row).count() == names.len() + 1
+        }) {
+            names.insert(0, b"");
+        }
+        let mut header = Header { rows: vec![names], axes: 0 };
+        let (width, mut points) = (header.rows[0].len(), header.points(all_points)?);
+        if points.dims == 1 && (width == 1 || grid.delimiter == b' ') {
             return None;
         }
         // A row of names reaches the last point, and has more than a title in its first cell.
@@ -87,14 +97,17 @@ impl Head {
                 && !Settings::are_in(grid, row)
         };
         let is_below = |row: &&Span| {
-            let is_text = |cell: &[u8]| is_word(cell) && !cell.starts_with(b"#");
+            let is_text = |cell: &[u8]| cell == b"-" || is_word(cell) && !cell.starts_with(b"#");
             !grid.is_bare(row) && grid.entries(row).all(is_text)
         };
         let start = axes - rows[..axes].iter().rev().take(MAX_TITLES).take_while(is_above).count();
         let end = axes + 1 + rows[axes + 1..].iter().take(MAX_TITLES).take_while(is_below).count();
-        let header =
-            Header { rows: rows[start..end].iter().map(cells).collect(), axes: axes - start };
-        let points = header.points(all_points)?;
+        if end - start > 1 {
+            header.rows.splice(..0, rows[start..axes].iter().map(cells));
+            header.rows.extend(rows[axes + 1..end].iter().map(cells));
+            header.axes = axes - start;
+            points = header.points(all_points)?;
+        }
         let keys = header.keys(&points);
         Some(Self { delimiter: grid.delimiter, rows: start..end, width, points, keys })
     }
@@ -131,7 +144,12 @@ impl Head {
             None => Some(width % 3).filter(|&count| width > count && (count == 0 || has_counter)),
         };
         let widths = [cells.len(), cells.len() - usize::from(is_spare)];
-        let fitting = widths.into_iter().filter_map(|width| Some((width, counters(width)?)));
+        // Only a point that is never seen would leave the column before it empty too.
+        let is_sure = is_spare && !column(cells.len() - 2).is_empty();
+        let fitting = widths
+            .into_iter()
+            .skip(is_sure.into())
+            .filter_map(|width| Some((width, counters(width)?)));
         let Some((width, counters)) = fitting.min_by_key(|&(_, counters)| counters) else {
             let error =
                 fault!(Unsupported, "{} columns are not triples; name them like toe_x", widths[1]);

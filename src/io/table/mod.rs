@@ -11,7 +11,9 @@ mod edit;
 mod head;
 mod index;
 mod names;
+mod owners;
 mod settings;
+mod stamps;
 pub(super) mod trc;
 
 use std::ops::Range;
@@ -101,7 +103,7 @@ impl Table {
             .find_first(Result::is_err)
             .transpose()?;
         table.records = records;
-        table.drop_unused_confidences();
+        table.drop_unused_confidences(notes);
         let description = table.describe(shape, notes);
         Ok((table, description))
     }
@@ -131,15 +133,47 @@ impl Table {
         description
     }
 
-    /// Some trackers have a column for a confidence that they never set.
-    fn drop_unused_confidences(&mut self) {
+    /// Some trackers have columns for a confidence that they never set, and a `score` may be a tally.
+    fn drop_unused_confidences(&mut self, notes: &mut Vec<String>) {
         let Points { columns, confidences, .. } = &mut self.plan.points;
-        for (slot, confidence) in (columns.len()..self.stride).zip(confidences) {
-            if !self.records[slot..].iter().step_by(self.stride).any(|it| it.abs() > 0.0) {
-                self.records[slot..].iter_mut().step_by(self.stride).for_each(|it| *it = f64::NAN);
-                *confidence = None;
-            }
+        let column = |slot: usize| self.records[slot..].iter().step_by(self.stride);
+        let slots = || {
+            (columns.len()..self.stride).filter(|slot| confidences[slot - columns.len()].is_some())
+        };
+        let is_tally = |&slot: &usize| {
+            confidences[slot - columns.len()].is_some_and(|(_, least)| least == 0.0)
+                && column(slot).all(|it| it.fract() == 0.0)
+                && column(slot).is_sorted()
+                && column(slot).next() < column(slot).last()
+        };
+        let mut unused =
+            Vec::from_iter(slots().filter(|&slot| !column(slot).any(|it| it.abs() > 0.0)));
+        // A few such columns are of points that were never seen.
+        unused.truncate(if 2 * unused.len() > slots().count() { usize::MAX } else { 0 });
+        unused.extend(slots().filter(is_tally));
+        if !unused.is_empty() {
+            notes.push(format!(
+                "{} of the confidence columns stay 0 or only count up, and are ignored",
+                unused.len()
+            ));
         }
+        for slot in unused {
+            self.records[slot..].iter_mut().step_by(self.stride).for_each(|it| *it = f64::NAN);
+            confidences[slot - columns.len()] = None;
+        }
+    }
+
+    /// The number of points that have a position, and too low a confidence.
+    pub fn hidden(&self) -> usize {
+        let rated = self.stride - self.plan.points.columns.len();
+        let is_hidden = |record: &[f64], point| {
+            self.is_hidden(record, point) && !record[point * self.plan.points.dims].is_nan()
+        };
+        self.records
+            .par_chunks(self.stride)
+            .take(if rated > 0 { usize::MAX } else { 0 })
+            .map(|record| (0..rated).filter(|&it| is_hidden(record, it)).count())
+            .sum()
     }
 
     /// Replaces the format's own least confidence.

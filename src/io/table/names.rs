@@ -1,5 +1,8 @@
 //! What the name of a column says. A vendor costs a few of these words, and no reader of its own.
 
+use std::collections::HashSet;
+use std::ops::Range;
+
 use crate::io::text::is_any_of;
 use crate::io::units::Measure;
 
@@ -18,34 +21,13 @@ const CONFIDENCES: [(&str, f32); 9] = [
     ("c", 0.0),
 ];
 
-/// Words that begin or end the name of something that has axes, and is not a position.
-const QUANTITIES: &[&str] = &[
-    "rotation",
-    "rot",
-    "quaternion",
-    "quat",
-    "orientation",
-    "euler",
+/// Words that end the name of something that has axes and is not a position, and those that also begin one.
+const LAST_WORDS: &[&str] = &[
     "angle",
-    "ang",
-    "angular",
-    "velocity",
-    "vel",
-    "speed",
-    "acceleration",
-    "acc",
-    "accel",
-    "gyro",
-    "gyr",
-    "force",
     "moment",
-    "torque",
     "power",
-    "cop",
-    "grf",
     "normal",
     "direction",
-    "gaze",
     "scale",
     "size",
     "error",
@@ -56,9 +38,31 @@ const QUANTITIES: &[&str] = &[
     "median",
     "mean",
     "residual",
+    "speed",
+    "cop",
+];
+const QUANTITIES: &[&str] = &[
+    "rotation",
+    "rot",
+    "quaternion",
+    "quat",
+    "orientation",
+    "euler",
+    "angular",
+    "velocity",
+    "vel",
+    "acceleration",
+    "acc",
+    "accel",
+    "gyro",
+    "gyr",
+    "force",
+    "torque",
+    "grf",
+    "gaze",
 ];
 /// The same as one letter before the axis, as in `vx` or `Fx`.
-const QUANTITY_LETTERS: &[u8] = b"vaqfmrwgnd";
+const QUANTITY_LETTERS: &[u8] = b"vaqfmrwgnds";
 /// Words that say only that a column holds a position.
 const POSITIONS: &[&str] =
     &["position", "pos", "coord", "coordinate", "location", "loc", "translation"];
@@ -76,6 +80,8 @@ pub(super) const FRAMES: &[&str] = &[
     "fnum",
     "syncindex",
     "imagenumber",
+    "step",
+    "timestep",
 ];
 pub(super) const COUNTERS: &[&str] =
     &["coords", "item", "field", "sample", "slice", "slicen", "timepoint"];
@@ -110,18 +116,28 @@ pub(super) const IDENTITIES: &[&str] = &[
     "keypoints",
     "bodypart",
     "bodyparts",
+    "pointid",
+];
+pub(super) const NAMES: &[&str] = &[
+    "id",
+    "name",
+    "label",
+    "point",
+    "object",
+    "subject",
+    "tid",
     "landmark",
+    "landmarkid",
     "joint",
     "node",
     "marker",
-    "pointid",
+    "markerid",
+    "objectid",
+    "trackname",
     "port",
     "camera",
 ];
-pub(super) const NAMES: &[&str] = &["id", "name", "label", "point", "object", "subject", "tid"];
-/// Columns that tell rows apart, though not by whose they are.
-pub(super) const TAKES: &[&str] =
-    &["subframe", "trial", "take", "session", "video", "file", "clip"];
+pub(super) const TAKES: &[&str] = &["trial", "take", "session", "video", "file", "clip"];
 /// Keys of the header rows that always name a point, and of those that do only if a doubt is left.
 pub(super) const MAIN_ROWS: &[&str] = &["name", "bodyparts", "keypoints"];
 pub(super) const ASIDES: &[&str] = &["scorer", "type", "id", "parent"];
@@ -152,12 +168,23 @@ impl Name {
     /// Splits `toe_x`, `x_toe`, `lmk_x_3`, `X12`, `ToeX`, `xPos` and `toe.score`.
     pub fn parse(name: &[u8]) -> Option<Self> {
         let name = trim(name.strip_prefix(b"# ").unwrap_or(name), b"#) ]");
+        // MediaPipe's visibility, after x1, y1 and z1.
+        if let [b'v', number @ ..] = name
+            && !number.is_empty()
+            && number.iter().all(u8::is_ascii_digit)
+        {
+            return Some(Self {
+                stem: number.to_vec(),
+                part: Part::Confidence { least: 0.5 },
+                letter: None,
+            });
+        }
         let part = |word: &[u8]| {
             let axis = ["x", "y", "z", "w"].iter().position(|it| is_any_of(word, &[it]));
             let confidence = CONFIDENCES.iter().find(|(it, _)| is_any_of(word, &[it]));
             axis.map(Part::Axis).or(confidence.map(|&(_, least)| Part::Confidence { least }))
         };
-        let without = |word: std::ops::Range<usize>| {
+        let without = |word: Range<usize>| {
             let part = part(&name[word.clone()])?;
             let (before, after) = (trim(&name[..word.start], SEPARATORS), &name[word.end..]);
             let after = if before.is_empty() { trim(after, SEPARATORS) } else { after };
@@ -167,9 +194,8 @@ impl Name {
         };
         let words = words(name);
         let (first, last) = (words.first()?.clone(), words.last()?.clone());
-        let is_apart = |word: &&std::ops::Range<usize>| {
-            word.start == 0 || SEPARATORS.contains(&name[word.start - 1])
-        };
+        let is_apart =
+            |word: &&Range<usize>| word.start == 0 || SEPARATORS.contains(&name[word.start - 1]);
         let is_plain = |name: &Self| !matches!(name.part, Part::Axis(3) | Part::Confidence { .. });
         let ends = [&last, &first].into_iter().filter(is_apart);
         let end = ends.filter_map(|word| without(word.clone())).min_by_key(|it| {
@@ -203,8 +229,21 @@ impl Name {
             .filter(|it| !is_score(it))
     }
 
-    pub fn has_quantity_letter(&self) -> bool {
-        self.letter.is_some_and(|letter| QUANTITY_LETTERS.contains(&letter))
+    /// Whether its letter makes it the speed or the like of something that is among the `stems` too,
+    /// as `toe_vx` is beside `toe_x`. In `hand_rx` beside `hand_lx`, it names a side.
+    pub fn is_quantity_beside(&self, stems: &HashSet<Vec<u8>>) -> bool {
+        let Some(letter) = self.letter.filter(|it| QUANTITY_LETTERS.contains(it)) else {
+            return false;
+        };
+        let owner = self.stem[..self.stem.len() - 1].to_ascii_lowercase();
+        let has_position = stems.contains(trim(&owner, SEPARATORS))
+            || [b"t", b"p"].iter().any(|it| stems.contains(&[&owner, &it[..]].concat()));
+        has_position
+            || if owner.is_empty() {
+                stems.iter().any(|it| it.len() > 1)
+            } else {
+                b"vq".contains(&letter)
+            }
     }
 }
 
@@ -220,7 +259,7 @@ fn trim<'a>(name: &'a [u8], bytes: &[u8]) -> &'a [u8] {
 }
 
 /// The places of the words in `left_knee`, `LeftKnee` or `knee2`.
-fn words(name: &[u8]) -> Vec<std::ops::Range<usize>> {
+fn words(name: &[u8]) -> Vec<Range<usize>> {
     let are_joined = |a: &u8, b: &u8| {
         SEPARATORS.contains(a) == SEPARATORS.contains(b)
             && a.is_ascii_digit() == b.is_ascii_digit()
@@ -272,11 +311,14 @@ pub(super) fn is_generic(name: &[u8]) -> bool {
 pub(super) fn is_quantity(name: &[u8]) -> bool {
     let name = name.rsplit(|&byte| byte == b':').next().unwrap_or(name);
     let words = words(name);
-    words
-        .first()
-        .into_iter()
-        .chain(words.last())
-        .any(|word| is_listed(&name[word.clone()], QUANTITIES))
+    let has = |word: Option<&Range<usize>>, list| {
+        word.is_some_and(|it| is_listed(&name[it.clone()], list))
+    };
+    // The last is how Visual3D marks what it has computed.
+    has(words.first(), QUANTITIES)
+        || has(words.last(), QUANTITIES)
+        || has(words.last(), LAST_WORDS)
+        || name == b"LINK_MODEL_BASED"
 }
 
 fn is_listed(word: &[u8], list: &[&str]) -> bool {

@@ -46,7 +46,7 @@ impl<'a> Settings<'a> {
             number(lone(title).filter(|[it]| is_word(it)).and(lone(row))?[0])
         };
         let stated = self.values(RATES).find_map(|span| number(self.grid.content(span)));
-        stated.or_else(|| self.rows.array_windows().rev().find_map(under_title))
+        stated.or_else(|| self.rows.array_windows().rev().take(2).find_map(under_title))
     }
 
     pub fn units(self) -> Option<String> {

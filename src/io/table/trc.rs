@@ -99,14 +99,13 @@ fn is_cut(grid: Grid<'_>, rows: &[Span], width: usize) -> bool {
     cells < width && (cells % 3 != LEADING || alone())
 }
 
-/// Whether the last row has as many cells as the one before, and its last number as many decimals.
+/// Whether the last number has as many decimals as those above it, and so was not cut short.
 fn is_whole(grid: Grid<'_>, rows: &[Span]) -> bool {
-    let ending = |row: &Span| {
-        let decimals =
-            grid.contents(row).last().map(|it| it.iter().rev().position(|it| b".,".contains(it)));
-        (grid.cells(row).count(), decimals)
-    };
-    rows.last_chunk().is_some_and(|[before, last]| ending(before) == ending(last))
+    let decimals =
+        |row: &Span| grid.entries(row).last()?.iter().rev().position(|it| b".,".contains(it));
+    rows.split_last().is_some_and(|(last, others)| {
+        Some(decimals(last)) >= others.iter().rev().take(64).map(decimals).min()
+    })
 }
 
 pub fn create(path: &Path, description: &Description, values: &[f64]) -> Vec<u8> {

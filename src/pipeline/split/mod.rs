@@ -83,6 +83,11 @@ impl<'a, T: Scalar> Split<'a, T> {
                 pending.iter().any(|take| take.points.len() < whole.points.len()).then_some(whole),
             );
         }
+        let is_shown =
+            |part: &Part| self.input.mask.counts(part.frames.clone()).iter().any(|&it| it > 0);
+        if pending.len() > 1 {
+            pending.retain(is_shown);
+        }
         while let Some(mut part) = pending.pop() {
             let mut tracks = part.gather(self.input.sequence, Some(self.input.mask)).with_lines();
             if !self.rules.literal {

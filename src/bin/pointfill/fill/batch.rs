@@ -1,6 +1,7 @@
 //! Several inputs side by side, each into a copy of its own name and format.
 
 use std::cmp::Reverse;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -56,7 +57,9 @@ fn run(jobs: &[Job<'_>]) -> Result<Vec<Result<Summary>>> {
     let bar = ProgressBar::new(jobs.len() as u64).with_finish(ProgressFinish::AndClear);
     let work = || {
         while let Some(&index) = order.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let outcome = outcomes[index].get_or_init(|| jobs[index].run());
+            let guarded = || catch_unwind(AssertUnwindSafe(|| jobs[index].run()));
+            let outcome = outcomes[index]
+                .get_or_init(|| guarded().unwrap_or_else(|_| Err("a fault in pointfill".into())));
             // The table has the last line's figures.
             let remarks = outcome.iter().flat_map(|summary| &summary.lines[..summary.remarks]);
             bar.suspend(|| {

@@ -169,7 +169,7 @@ impl<'a> Record<'a> {
             self.filled.extend(solution.states().iter().map(|state| state.is_filled()));
         }
         if self.extras.report.is_some() || self.extras.save_gaps.is_some() {
-            self.gaps.add(solution, self.extras.save_gaps.is_some());
+            self.gaps.add(solution, &self.of.cuts, self.extras.save_gaps.is_some());
         }
         let radii = solution.uncertainty().unwrap_or_default().chunks(shape.points);
         for (radii, states) in radii.zip(solution.states().chunks(shape.points)) {

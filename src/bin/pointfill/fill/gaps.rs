@@ -32,7 +32,7 @@ impl Gaps {
     }
 
     /// A dense cloud has millions of plain fills, which are kept only `with_fills`.
-    pub fn add<T: Scalar>(&mut self, solution: &Solution<T>, with_fills: bool) {
+    pub fn add<T: Scalar>(&mut self, solution: &Solution<T>, cuts: &[usize], with_fills: bool) {
         let points = self.latest.len();
         let is_wanted =
             |state| state != PointState::Observed && (with_fills || state != PointState::Filled);
@@ -42,7 +42,11 @@ impl Gaps {
             let radius =
                 solution.uncertainty().map_or(f32::NAN, |radii| radii[entry].as_f64() as f32);
             match self.runs.get_mut(self.latest[point]) {
-                Some(run) if run.frames.end == frame && run.state == state => {
+                Some(run)
+                    if run.frames.end == frame
+                        && run.state == state
+                        && cuts.binary_search(&frame).is_err() =>
+                {
                     (run.frames.end, run.radius) = (frame + 1, run.radius.max(radius));
                 }
                 _ => {

@@ -122,7 +122,7 @@ impl Job<'_> {
             deliver(&mut record, &solution)?;
         }
 
-        notes.extend(input::notes(recording));
+        notes.extend(input::notes(recording).into_iter().chain(input::losses(recording, format)));
         if record.lacks_radii {
             notes.push("too few observations to hold any out, so some radii are NaN".into());
         }
