@@ -59,6 +59,25 @@ pub enum Error {
     /// Every point of every frame is missing.
     #[error("nothing is observed: every point of every frame is missing")]
     NothingObserved,
+    /// A cloud is too small to show a surface.
+    #[error("{what} must show a surface, with {least} distinct points or more")]
+    TooFewPoints {
+        /// The cloud at fault.
+        what: &'static str,
+        /// The fewest that would do.
+        least: usize,
+    },
+    /// No rigid motion puts a template onto the first scan.
+    #[error(
+        "the template does not fit the first scan: it is {size:.3} times as large, and lies {distance:.1} \
+         of its radii away; it needs the same units, and about the same place and pose"
+    )]
+    TemplateMisfit {
+        /// Its radius over the scan's.
+        size: f64,
+        /// The distance between their centres, over its radius.
+        distance: f64,
+    },
     /// A hold-out has nothing to hide.
     #[error("nothing can be held out: no point was observed in three frames or more")]
     NothingToHide,

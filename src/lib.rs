@@ -42,8 +42,8 @@
 //! - Bad input is an [`Error`]. Running out of time or iterations is a [`Status`](solvers::Status).
 //! - The same input, seed and number of threads give the same bits.
 //!
-//! Points have 3, 2 or 1 coordinates, in `f32` or `f64`, and point i must be the same point in every
-//! frame. A slice, a faer matrix or an ndarray array can be [borrowed](SequenceRef).
+//! Points have 3, 2 or 1 coordinates, in `f32` or `f64`, and a solver needs point i to be the same
+//! point in every frame. For raw scans, see [`tracking`]. A slice, a faer matrix or an ndarray array can be [borrowed](SequenceRef).
 //!
 //! Threads and SIMD need no flags. The kernels are compiled in this crate, so your debug builds run
 //! them at full speed with this in `Cargo.toml`:
@@ -76,6 +76,7 @@ pub mod linalg;
 pub mod metrics;
 pub mod solvers;
 pub mod synthetic;
+pub mod tracking;
 
 #[cfg(feature = "mpi")]
 pub mod distributed;

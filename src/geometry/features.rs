@@ -35,6 +35,11 @@ impl Features {
         Ok(Self { values, width, unit })
     }
 
+    /// Finite `rows` of a moderate size, as they are.
+    pub(crate) fn of_rows<const WIDTH: usize>(rows: &[[f64; WIDTH]]) -> Self {
+        Self { values: rows.as_flattened().to_vec(), width: WIDTH, unit: 1.0 }
+    }
+
     /// The papers' average point cloud: each point's mean position, with one weight for each frame
     /// or else equal ones. It collapses when the subject turns; [`trajectories`](Self::trajectories)
     /// does not.

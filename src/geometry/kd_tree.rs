@@ -63,6 +63,11 @@ impl KdTree {
         Self::new(features, (0..features.count() as u32).collect())
     }
 
+    /// A tree of one or more finite `rows`.
+    pub fn of_rows<const WIDTH: usize>(rows: &[[f64; WIDTH]]) -> Self {
+        Self::of_all(&Features::of_rows(rows))
+    }
+
     /// The vertices leaf by leaf, so that those close in the list are close in space.
     pub fn order(&self) -> &[u32] {
         &self.order
@@ -180,6 +185,25 @@ impl KdTree {
         }
         sums
     }
+}
+
+/// `members` of `rows` in so many compact `parts` of about one size.
+pub(crate) fn divide<'a, const WIDTH: usize>(
+    rows: &[[f64; WIDTH]],
+    members: &'a mut [u32],
+    parts: usize,
+) -> Vec<&'a [u32]> {
+    if parts <= 1 {
+        return vec![members];
+    }
+    let extent = |axis: usize| {
+        let values = || members.iter().map(|&it| rows[it as usize][axis]);
+        values().fold(f64::MIN, f64::max) - values().fold(f64::MAX, f64::min)
+    };
+    let widest = (0..WIDTH).max_by(|&a, &b| extent(a).total_cmp(&extent(b))).unwrap_or(0);
+    members.sort_by(|&a, &b| rows[a as usize][widest].total_cmp(&rows[b as usize][widest]));
+    let (left, right) = members.split_at_mut(members.len() * (parts / 2) / parts);
+    [divide(rows, left, parts / 2), divide(rows, right, parts - parts / 2)].concat()
 }
 
 /// Boxes `vertices`, then halves them along the widest axis until they fit a leaf.

@@ -2,7 +2,7 @@
 
 mod features;
 pub(crate) mod hierarchy;
-mod kd_tree;
+pub(crate) mod kd_tree;
 mod principal;
 pub(crate) mod rigid;
 

@@ -19,6 +19,27 @@ pub(crate) fn minus(a: Vector, b: Vector) -> Vector {
 }
 
 #[inline(always)]
+pub(crate) fn plus(a: Vector, b: Vector) -> Vector {
+    std::array::from_fn(|axis| a[axis] + b[axis])
+}
+
+#[inline(always)]
+pub(crate) fn scaled(a: Vector, factor: f64) -> Vector {
+    [a[0] * factor, a[1] * factor, a[2] * factor]
+}
+
+/// The direction of `a`, or zero.
+#[inline(always)]
+pub(crate) fn unit(a: Vector) -> Vector {
+    scaled(a, (dot(a, a) + f64::MIN_POSITIVE).sqrt().recip())
+}
+
+#[inline(always)]
+pub(crate) fn cross(a: Vector, b: Vector) -> Vector {
+    [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
+}
+
+#[inline(always)]
 pub(crate) fn squared_distance(a: Vector, b: Vector) -> f64 {
     dot(minus(a, b), minus(a, b))
 }
@@ -36,6 +57,33 @@ pub(crate) fn mix(points: &[Vector], shares: &[f64]) -> Vector {
     })
 }
 
+/// The centre of `points`, the direction in which they spread least, and about their deviation along
+/// the narrower of the other two.
+pub(crate) fn flattest(points: impl Iterator<Item = Vector>) -> (Vector, Vector, f64) {
+    let (mut count, mut sum, mut moments) = (0.0, [0.0; 3], [[0.0; 3]; 3]);
+    for point in points {
+        (count, sum) = (count + 1.0, plus(sum, point));
+        moments = [0, 1, 2].map(|axis| plus(moments[axis], scaled(point, point[axis])));
+    }
+    let centre = scaled(sum, f64::max(count, 1.0).recip());
+    let [a, b, c] = [0, 1, 2].map(|axis| minus(moments[axis], scaled(sum, centre[axis])));
+    // The adjugate's leading eigenvector is the last one of the scatter.
+    let mut power = [cross(b, c), cross(c, a), cross(a, b)];
+    let trace = |rows: &[Vector; 3]| rows[0][0] + rows[1][1] + rows[2][2] + f64::MIN_POSITIVE;
+    let spread = (trace(&power).max(0.0) / trace(&[a, b, c]) / f64::max(count, 1.0)).sqrt();
+    for _ in 0..3 {
+        let rows = power.map(|row| scaled(row, trace(&power).recip()));
+        power = rows.map(|row| mix(&rows, &row));
+    }
+    let heaviest =
+        (1..3).fold(0, |best, it| if power[it][it] > power[best][best] { it } else { best });
+    (
+        centre,
+        Some(unit(power[heaviest])).filter(|it| dot(*it, *it) > 0.5).unwrap_or([0.0; 3]),
+        spread,
+    )
+}
+
 /// A rotation about an origin.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Rigid {
@@ -45,6 +93,9 @@ pub(crate) struct Rigid {
 }
 
 impl Rigid {
+    pub const IDENTITY: Self =
+        Self { origin: [0.0; 3], axes: [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]] };
+
     /// The frame in which `points` best match `reference`, under `weights` that sum to 1. Where
     /// they leave the rotation open, as points on a line do, it is the smallest one.
     #[inline(always)]
@@ -63,14 +114,61 @@ impl Rigid {
     /// The same, from the mean of the points and the covariance of the reference with them.
     #[inline(always)]
     pub fn from_covariance(origin: Vector, covariance: [Vector; 3], dims: usize) -> Self {
-        let [w, x, y, z] =
-            if dims == 1 { [1.0, 0.0, 0.0, 0.0] } else { best_turn(covariance, dims) };
+        Self::from_quaternion(
+            origin,
+            if dims == 1 { [1.0, 0.0, 0.0, 0.0] } else { best_turn(covariance, dims) },
+        )
+    }
+
+    #[inline(always)]
+    fn from_quaternion(origin: Vector, [w, x, y, z]: [f64; 4]) -> Self {
         let axes = [
             [1.0 - 2.0 * (y * y + z * z), 2.0 * (x * y + w * z), 2.0 * (x * z - w * y)],
             [2.0 * (x * y - w * z), 1.0 - 2.0 * (x * x + z * z), 2.0 * (y * z + w * x)],
             [2.0 * (x * z + w * y), 2.0 * (y * z - w * x), 1.0 - 2.0 * (x * x + y * y)],
         ];
         Self { origin, axes }
+    }
+
+    /// The same after a further rotation, by a vector of the world whose length is twice the tangent
+    /// of half the angle.
+    #[inline(always)]
+    pub fn spun(&self, spin: Vector) -> Self {
+        let w = (1.0 + dot(spin, spin) / 4.0).sqrt().recip();
+        let [x, y, z] = scaled(spin, w / 2.0);
+        let turn = Self::from_quaternion([0.0; 3], [w, x, y, z]);
+        Self { axes: self.axes.map(|axis| turn.turn_back(axis)), ..*self }
+    }
+
+    /// The rotation to `other` as a vector of this frame, whose length is four times the tangent of a
+    /// quarter of the angle, and the frame halfway.
+    #[inline(always)]
+    pub fn turn_to(&self, other: &Self) -> (Vector, Self) {
+        let pairs = self.axes.iter().zip(&other.axes);
+        let (sine, trace) = pairs.fold(([0.0; 3], 0.0), |(sine, trace), (&a, &b)| {
+            (plus(sine, cross(a, b)), trace + dot(a, b))
+        });
+        let twice_w = (1.0 + trace).max(1e-6).sqrt();
+        let half = scaled(sine, 2.0 / (twice_w * (2.0 + twice_w)));
+        (scaled(self.turn(half), 2.0), self.spun(half))
+    }
+
+    /// The frame a `share` of the way to `other`, or beyond it.
+    pub fn towards(&self, other: &Self, share: f64) -> Self {
+        let turn = self.turn_back(self.turn_to(other).0);
+        let angle = 4.0 * (dot(turn, turn).sqrt() / 4.0).atan();
+        // Half of it twice, since one spin cannot reach half a turn.
+        let half = scaled(unit(turn), 2.0 * (share * angle / 4.0).min(1.5).tan());
+        Self {
+            origin: plus(self.origin, scaled(minus(other.origin, self.origin), share)),
+            ..self.spun(half).spun(half)
+        }
+    }
+
+    /// A direction of this frame, in the world.
+    #[inline(always)]
+    pub fn turn_back(&self, direction: Vector) -> Vector {
+        mix(&self.axes, &direction)
     }
 
     /// A direction of the world, in this frame.

@@ -45,6 +45,7 @@ pub use array::Axes;
 pub use description::{Description, Label, Precision};
 pub use error::{Error, ErrorKind, Place, Result};
 pub use format::Format;
+pub use mesh::Scans;
 pub use placeholders::{ZeroCount, Zeros};
 pub use recording::{ReadOptions, Recording};
 pub use staged::{Staged, check_outputs};

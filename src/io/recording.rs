@@ -63,7 +63,7 @@ pub(super) enum Source {
     Pc2(Tracked, pc2::Timing),
     Folder(Folder),
     C3d(C3d),
-    Table(Table),
+    Table(Box<Table>),
 }
 
 impl Recording {
@@ -299,9 +299,9 @@ impl Source {
             Format::Npz => wrap(npz::Archive::open(path, options, notes)?, Self::Npz),
             Format::Ply | Format::Obj => wrap(Folder::open(path, format, notes)?, Self::Folder),
             Format::C3d => wrap(C3d::open(path, options.all_points, notes)?, Self::C3d),
-            Format::Trc => wrap(trc::open(path, notes)?, Self::Table),
+            Format::Trc => wrap(trc::open(path, notes)?, |it| Self::Table(it.into())),
             Format::Csv | Format::Tsv => {
-                wrap(csv::open(path, options.all_points, notes)?, Self::Table)
+                wrap(csv::open(path, options.all_points, notes)?, |it| Self::Table(it.into()))
             }
         };
         Ok((format, source, description))

@@ -99,7 +99,7 @@ impl Timeline {
         let doubt = ((longest - shortest) / total).max(1e-6) * rate;
         let rounded = (0..6).filter_map(|digits| format!("{rate:.digits$e}").parse::<f64>().ok());
         let fits = |it: &f64| (it - rate).abs() <= doubt.min(0.03 * rate);
-        Some(Rate { value: rounded.clone().find(fits).or(rounded.last())?, doubt })
+        Some(Rate { value: rounded.clone().find(fits).or(rounded.clone().next_back())?, doubt })
     }
 
     /// What a user should know, if anything. `stamps` names them.

@@ -1,6 +1,6 @@
 //! Arithmetic on one vector register's worth of values.
 
-use std::ops::{Add, Mul, Sub};
+use std::ops::{Add, Div, Mul, Sub};
 
 use super::simd::{LANES, sum_lanes};
 use crate::Scalar;
@@ -58,7 +58,7 @@ macro_rules! operators {
     )*};
 }
 
-operators!(Add add, Sub sub, Mul mul);
+operators!(Add add, Sub sub, Mul mul, Div div);
 
 impl<T: Scalar> Mul<T> for Lanes<T> {
     type Output = Self;

@@ -10,6 +10,7 @@
 
 pub(crate) mod approximate;
 pub(crate) mod ar1;
+pub(crate) mod block_cholesky;
 pub(crate) mod dense;
 pub(crate) mod lanes;
 pub(crate) mod panel;

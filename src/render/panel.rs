@@ -23,6 +23,8 @@ pub(super) enum Style {
     Marks,
     /// A value on the scene's colour scale.
     Heat,
+    /// Nothing: these are other points than the scene's.
+    Loose,
 }
 
 impl Panel {
@@ -45,6 +47,19 @@ impl Panel {
             values: vec![0.0; points],
             style: Style::Marks,
         })
+    }
+
+    /// The `x, y, z` triples of a raw scan. They need not be the points of the other panels.
+    pub fn cloud<T: Scalar>(title: &str, xyz: &[T]) -> Self {
+        let finite = xyz.chunks_exact(3).filter(|point| point.iter().all(|it| it.is_finite()));
+        let points = Vec::from_iter(finite.map(vector));
+        Self {
+            title: title.to_owned(),
+            dims: 3,
+            values: vec![0.0; points.len()],
+            points,
+            style: Style::Loose,
+        }
     }
 
     /// A frame of `result`, in orange where `observed` lacks the point.

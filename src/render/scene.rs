@@ -116,14 +116,22 @@ impl<'a> Scene<'a> {
         Ok(picture)
     }
 
+    /// The number of points that the panels share.
+    fn vertices(&self) -> usize {
+        let own = self.panels.iter().find(|it| it.style != Style::Loose);
+        own.unwrap_or(&self.panels[0]).points.len().max(1)
+    }
+
     fn check(&self) -> Result<()> {
         check("the turn", self.turn, true, "finite")?;
         if check_count("the number of panels", self.panels.len())? > MAX_PANELS {
             return Err(Error::TooLarge { what: "panels", limit: MAX_PANELS });
         }
-        let (vertices, dims) = (self.panels[0].points.len(), self.panels[0].dims);
+        let (vertices, dims) = (self.vertices(), self.panels[0].dims);
         for panel in &self.panels {
-            check_size("points of a panel", vertices, panel.points.len())?;
+            if panel.style != Style::Loose {
+                check_size("points of a panel", vertices, panel.points.len())?;
+            }
             check_size("coordinates of a panel's points", dims, panel.dims)?;
         }
         match self.faces.as_flattened().iter().enumerate().find(|&(_, &vertex)| vertex >= vertices)
@@ -140,8 +148,14 @@ impl<'a> Scene<'a> {
 
     /// The size of a panel, and each one's samples, with heat as a share of `max`.
     fn rasterise(&self, max: f64) -> ([usize; 2], Vec<Raster>) {
-        let (count, dims) = (self.panels[0].points.len(), self.panels[0].dims);
-        let all = self.panels.iter().flat_map(|panel| &panel.points);
+        let (count, dims) = (self.vertices(), self.panels[0].dims);
+        // A scan's clutter must not shrink the subject.
+        let has_own = self.panels.iter().any(|it| it.style != Style::Loose);
+        let all = self
+            .panels
+            .iter()
+            .filter(|it| it.style != Style::Loose || !has_own)
+            .flat_map(|panel| &panel.points);
         let present: Vec<_> = all.copied().filter(|point| !point[0].is_nan()).collect();
         let camera =
             Camera::new(&present, dims, self.faces.is_empty().then_some(count), self.up, self.turn);
@@ -166,7 +180,7 @@ impl<'a> Scene<'a> {
                 size,
                 &Vec::from_iter(panel.points.iter().map(pixels)),
                 &values,
-                self.faces,
+                if panel.style == Style::Loose { &[] } else { self.faces },
                 radius,
             )
         });

@@ -19,6 +19,7 @@ mod body;
 mod damage;
 mod faults;
 mod motion;
+mod scanner;
 mod sheets;
 #[cfg(test)]
 mod tests;
@@ -27,6 +28,7 @@ mod visibility;
 
 pub use body::{body, markers};
 pub use damage::Damage;
+pub use scanner::scans;
 pub use sheets::{cloth, ocean};
 pub use unstructured::{low_rank, particles};
 

@@ -131,7 +131,7 @@ fn any_order_of_the_axes_reads_alike_and_a_copy_keeps_it() {
     let scratch = Scratch::new();
     // Five frames of two people with three points. Point 4 has no confidence in frames 1 and 3.
     let entry = |frame: usize, point: usize, letter: u8| match letter {
-        b'c' => f32::from(point != 4 || frame % 2 == 0) / 2.0,
+        b'c' => f32::from(point != 4 || frame.is_multiple_of(2)) / 2.0,
         _ => (100 * frame + 10 * point) as f32 + f32::from(letter),
     };
     for axes in

@@ -13,4 +13,5 @@ mod round_trips;
 mod support;
 mod tables;
 mod timelines;
+mod track;
 mod vendors;

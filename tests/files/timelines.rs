@@ -21,7 +21,8 @@ fn frames(recording: &Recording) -> Vec<usize> {
 fn what_the_stamps_skip_is_missing() {
     let scratch = Scratch::new();
     let kept = Vec::from_iter((0..200).filter(|it| !(40..70).contains(it) && it % 50 != 25));
-    let clocks: [(&str, fn(f64) -> String, _); 7] = [
+    type Stamp = fn(f64) -> String;
+    let clocks: [(&str, Stamp, _); 7] = [
         ("frame", |it| format!("{}", 7.0 + it), None),
         ("Frame#", |it| format!("{}", 10.0 * it), None),
         ("time", |it| format!("{:.3}", 2.5 + it / 240.0), Some(240.0)),

@@ -1,19 +1,22 @@
 //! `pointfill demo`.
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use clap::Args;
 use pointfill::io;
 use pointfill::render::{Panel, Picture, Plot, Scene};
 use pointfill::solvers::{Auto, Copc, Scopc, Spline};
 use pointfill::synthetic::{self, Animation, Damage};
+use pointfill::tracking::Tracker;
 use pointfill::{Observations, Sequence, Solution, Solver, metrics};
 
-use crate::console::{figure, print};
-use crate::{Result, outputs, pictures};
+use crate::console::{figure, print, row};
+use crate::{Result, outputs, pictures, track};
 
 /// The known shares of the sweep.
 const SHARES: [f64; 5] = [0.1, 0.2, 0.3, 0.5, 0.7];
+const SCAN_POINTS: usize = 6000;
 
 #[derive(Args)]
 pub struct Demo {
@@ -40,6 +43,9 @@ pub struct Demo {
     /// Lose whole limbs, each for a fifth of the frames
     #[arg(long, group = "damage")]
     limbs: bool,
+    /// Scan the body with two cameras, and track it through the raw scans
+    #[arg(long, group = "damage", conflicts_with_all = ["sweep", "known"])]
+    scans: bool,
     /// Seeds the animation and the damage
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -67,6 +73,9 @@ impl Demo {
             [&self.picture].into_iter().chain(&self.sweep).map(|it| &**it).collect();
         io::check_outputs(&[], &files)?;
         files.iter().try_for_each(|path| outputs::check_file(path, &["png"]))?;
+        if self.scans {
+            return self.track_scans();
+        }
         let truth = synthetic::body(self.frames as usize, self.points as usize, self.seed)?;
         let observed = self.damage(&truth.sequence, self.known)?;
         let missing = 100.0 * (1.0 - observed.known_share());
@@ -92,6 +101,43 @@ impl Demo {
         outputs::commit(staged)?;
         print("\nThe KG error is a percentage of the cloud's radius.")?;
         files.iter().try_for_each(|path| print(format_args!("Wrote {}", path.display())))
+    }
+
+    fn track_scans(&self) -> Result<()> {
+        let truth = synthetic::body::<f64>(self.frames as usize, self.points as usize, self.seed)?;
+        let scans = synthetic::scans(&truth, SCAN_POINTS, 2, self.seed)?;
+        print(format_args!(
+            "A jointed body, {}, in raw scans of {SCAN_POINTS} points\n",
+            truth.sequence.shape()
+        ))?;
+        let started = Instant::now();
+        let tracks =
+            Tracker::with_template(truth.sequence.frame(0), &truth.faces)?.track(&scans)?;
+        let (rate, scores) = (
+            scans.len() as f64 / started.elapsed().as_secs_f64(),
+            metrics::Comparison::new(&truth.sequence, tracks.sequence())?,
+        );
+        row("KG error", figure(scores.kg_error()?))?;
+        row("rms (mm)", figure(1000.0 * scores.rms_distance()))?;
+        row("frames/s", format_args!("{rate:.1}"))?;
+        row("lost frames", tracks.lost_frames().len())?;
+
+        let (frame, mut errors) =
+            (scans.len() - 1, metrics::distances(&truth.sequence, tracks.sequence())?);
+        errors.iter_mut().for_each(|metres| *metres *= 1000.0);
+        let [marked, _] = track::panels(&tracks, frame)?;
+        let panels = [
+            Panel::cloud("The last scan", &scans[frame]),
+            marked,
+            Panel::heat_map("Error", tracks.sequence(), frame, &errors)?,
+        ];
+        let scene = panels
+            .into_iter()
+            .fold(Scene::default(), Scene::panel)
+            .faces(&truth.faces)
+            .scale_label("error (mm)");
+        outputs::commit([pictures::stage(&self.picture, &scene.draw()?)?])?;
+        print(format_args!("\nWrote {}", self.picture.display()))
     }
 
     fn damage(&self, truth: &Sequence<f32>, known: f64) -> Result<Observations<f32>> {

@@ -13,6 +13,7 @@ mod outputs;
 mod pictures;
 mod report;
 mod run;
+mod track;
 
 use std::process::ExitCode;
 
@@ -44,6 +45,8 @@ struct Arguments {
 enum Command {
     /// Fill the missing points of a sequence
     Fill(Box<fill::Fill>),
+    /// Follow one set of points through raw, unordered scans
+    Track(Box<track::Track>),
     /// Compare solvers on observations hidden from them
     Evaluate(Box<evaluate::Evaluate>),
     /// Show a sequence's size, rate, units and gaps
@@ -98,6 +101,7 @@ fn execute(Arguments { command, threads }: Arguments) -> Result<()> {
     outputs::clean_up_on_signals()?;
     match command {
         Command::Fill(command) => command.execute(),
+        Command::Track(command) => command.execute(),
         Command::Evaluate(command) => command.execute(),
         Command::Info(command) => command.execute(),
         Command::Compare(command) => command.execute(),

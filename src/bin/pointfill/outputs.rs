@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use pointfill::io::{self, Staged, Writer};
+use pointfill::Shape;
+use pointfill::io::{self, Description, Staged, Writer};
 
 use crate::Result;
 
@@ -44,6 +45,14 @@ pub fn check_file(path: &Path, extensions: &[&str]) -> Result<()> {
         return Err(format!("{}: the name must end in .{known}", path.display()).into());
     }
     stage(|| Staged::bytes(path, &[])).map(drop)
+}
+
+/// The description of a table with a radius for each point `of` a sequence.
+pub fn radii_table(of: &Description) -> Description {
+    let mut table = Description::new(Shape { dims: 1, ..of.shape }, of.precision);
+    (table.labels, table.quantity) = (of.labels.clone(), Some("radius".into()));
+    (table.first_frame, table.frame_numbers) = (of.first_frame, of.frame_numbers.clone());
+    table
 }
 
 /// Makes Ctrl-C, a hang-up and a request to terminate remove the hidden files before they end the process.

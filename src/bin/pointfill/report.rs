@@ -22,13 +22,13 @@ pub fn json(report: &Report, description: &Description, notes: &[String]) -> Val
     };
     let candidate = |&(method, error): &(&str, f64)| json!({ "method": method, "error": error });
     let settings = report.settings.iter().map(|&(name, value)| (name.to_owned(), value.into()));
-    let unfillable = report.unfillable_points.iter().map(|&point| name(point));
+    let unfillable = report.unfillable_points.iter().copied().map(&name);
     let entries =
         report.suspects.iter().flat_map(|it| it.frames.clone().map(|frame| [frame, it.point]));
     let mut suspects = Vec::from_iter(entries);
     suspects.sort_unstable();
     let swap = |(points, frames): Swap| {
-        let labels = points.map(|point| name(point));
+        let labels = points.map(&name);
         json!({ "points": points, "labels": labels, "first_frame": frames.start, "last_frame": frames.end - 1 })
     };
     json!({

@@ -8,6 +8,7 @@ mod ply;
 mod ply_body;
 mod ply_header;
 mod roster;
+mod scans;
 
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -21,8 +22,11 @@ pub(super) use self::names::frames_in;
 use self::obj::Obj;
 use self::ply::Ply;
 use self::roster::Roster;
+pub use self::scans::Scans;
 use super::error::{fault, in_file};
 use super::{Description, Format, Precision, Result, limits};
+use crate::geometry::rigid::squared_distance;
+use crate::linalg::statistics::median;
 use crate::{Scalar, Shape};
 
 #[derive(Debug)]
@@ -77,7 +81,34 @@ impl Folder {
         description.cuts.clone_from(&numbering.timeline.cuts);
         limits::check_density(description.shape, (files.len() * points) as u64)?;
         notes.extend(numbering.timeline.notes("file numbers"));
-        Ok((Self { format, files, numbering, points, faces, roster, has_materials }, description))
+        let folder = Self { format, files, numbering, points, faces, roster, has_materials };
+        if folder.is_unordered() {
+            notes.push("the points seem to be in another order in each frame; for raw scans, use `pointfill track`".into());
+        }
+        Ok((folder, description))
+    }
+
+    /// Whether the distances within a bare cloud change wholly in its first step.
+    fn is_unordered(&self) -> bool {
+        const COMPARED: usize = 256;
+        let ([first, second, ..], 0, None, COMPARED..) =
+            (&self.files[..], self.faces, &self.roster, self.points)
+        else {
+            return false;
+        };
+        let (Ok(first), Ok(second)) =
+            rayon::join(|| self.positions(first), || self.positions(second))
+        else {
+            return false;
+        };
+        let pairs = (0..self.points)
+            .step_by(self.points / COMPARED)
+            .map(|it| [it, (it + self.points / 3) % self.points]);
+        let lengths = pairs.map(|[a, b]| {
+            [&first, &second].map(|cloud| squared_distance(cloud[a], cloud[b]).sqrt())
+        });
+        median(lengths.map(|[a, b]| (a - b).abs() / (a + b)).filter(|it| it.is_finite()))
+            .is_some_and(|change| change > 0.15)
     }
 
     pub fn read<T: Scalar>(&self, frames: Range<usize>) -> Result<Vec<T>> {
@@ -150,7 +181,8 @@ impl Folder {
         Err(fault!(
             Mismatch,
             "it has {vertices} vertices and {} has {}, but point correspondence is needed: the \
-             same vertices in every frame, or PLY vertices with a distinct \"id\" property",
+             same vertices in every frame, or PLY vertices with a distinct \"id\" property. \
+             For raw scans, use `pointfill track`",
             self.files[0].file_name().unwrap_or_default().display(),
             self.points
         ))

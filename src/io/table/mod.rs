@@ -144,7 +144,7 @@ impl Table {
             confidences[slot - columns.len()].is_some_and(|(_, least)| least == 0.0)
                 && column(slot).all(|it| it.fract() == 0.0)
                 && column(slot).is_sorted()
-                && column(slot).next() < column(slot).last()
+                && column(slot).next() < column(slot).next_back()
         };
         let mut unused =
             Vec::from_iter(slots().filter(|&slot| !column(slot).any(|it| it.abs() > 0.0)));

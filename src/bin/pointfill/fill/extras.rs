@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use pointfill::io::{self, Description, Precision, Staged, Writer};
+use pointfill::io::{self, Description, Staged, Writer};
 use pointfill::render::{Plot, Trajectories};
 use pointfill::solvers::{PointState, Report};
 use pointfill::{Observations, Scalar, Sequence, Shape, Solution};
@@ -133,14 +133,6 @@ impl<'a> Record<'a> {
             staged: Vec::new(),
             lacks_radii: false,
         }
-    }
-
-    pub fn uncertainty_table<T: Scalar>(&self) -> Description {
-        let mut table = Description::new(Shape { dims: 1, ..self.of.shape }, Precision::of::<T>());
-        (table.labels, table.quantity) = (self.of.labels.clone(), Some("radius".into()));
-        (table.first_frame, table.frame_numbers) =
-            (self.of.first_frame, self.of.frame_numbers.clone());
-        table
     }
 
     pub fn uncertainty_writer<'t>(&self, table: &'t Description) -> Result<Option<Writer<'t>>> {

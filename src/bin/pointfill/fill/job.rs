@@ -91,7 +91,7 @@ impl Job<'_> {
         drop(complete);
 
         let (mut writer, mut record) = (self.writer(recording)?, Record::new(extras, description));
-        let table = record.uncertainty_table::<T>();
+        let table = outputs::radii_table(description);
         let mut radii = record.uncertainty_writer(&table)?;
         let run = if self.budget.is_some() { fill.run.quiet() } else { fill.run.with_bar()? };
         let run = reference
