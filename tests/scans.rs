@@ -84,6 +84,10 @@ fn later_scans_add_what_the_first_one_lacks() {
     let tracks = Tracker::default().track(&scans).unwrap();
     let [first, last] = [1, 9].map(|frame| tracks.fits()[frame].unexplained);
     assert!(last < 0.5 * first, "{first}, {last}");
+    // The flag stands still, so its known part must not stretch over the rest.
+    let moved =
+        error(&Sequence::new(scans[0].repeat(10), tracks.sequence().shape()).unwrap(), &tracks);
+    assert!(moved < 8.0, "{moved}");
 }
 
 #[test]

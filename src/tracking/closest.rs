@@ -130,7 +130,8 @@ impl Match {
             * (1.0 + (height / tolerance.height).powi(2)))
         .recip();
         let weight = 2.0 * sample.area as f32 * trust;
-        let slide = tolerance.slide;
+        // A point beyond the rim must not draw it out.
+        let slide = tolerance.slide * f32::from(dot(offset, offset) < (RIM * RIM) as f32);
         let force = [0, 1, 2].map(|axis| weight * (slide * offset[axis] + height * normal[axis]));
         Self {
             patch: patches[rank],

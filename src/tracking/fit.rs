@@ -6,13 +6,14 @@ use super::follower::Frame;
 use super::model::Model;
 use super::nodes::Pose;
 use super::pulls::{self, Pull, Springs};
-use super::scan::Scan;
+use super::scan::{Scan, distances};
 use super::skin::Patch;
 use super::soft::{Mixture, Target};
 use super::tuning::*;
 use crate::Result;
 use crate::linalg::block_cholesky::BlockCholesky;
 use crate::linalg::lanes::Lanes;
+use crate::linalg::statistics::quantile;
 
 /// What the scan of one frame said.
 #[derive(Clone)]
@@ -96,7 +97,9 @@ pub(super) fn fit(
     let mut mixture = Mixture::new(&Vec::from_iter(
         shown.iter().map(|&it| (it / SEEN as f32).clamp(HIDDEN_OFFER as f32, 1.0)),
     ));
-    let first = (REACH_PER_MISS * scan.miss(&patches)).clamp(LAST_REACH, doubt * FIRST_REACH);
+    let [cells, pairs] = scan.claimable(&patches, doubt * CLAIM);
+    let miss = quantile(distances(&cells, &patches), 1.0 - FEW_CELLS).unwrap_or(0.0);
+    let first = (REACH_PER_MISS * miss).clamp(LAST_REACH, doubt * FIRST_REACH);
     for reach in schedule(
         first,
         LAST_REACH,
@@ -112,7 +115,11 @@ pub(super) fn fit(
                 forces: shift.map(|it| weights * it as f32),
             }
         };
-        let targets = mixture.targets(&skin.centres(&posed), scan.cells_for(reach), reach);
+        let targets = mixture.targets(
+            &skin.centres(&posed),
+            if reach > COARSE { &pairs } else { &cells },
+            reach,
+        );
         let springs = Vec::from_iter(skin.patches.iter().zip(targets).map(springs));
         let mut pulls = pulls::gather(skin, &posed, &springs, &pose);
         elastic::step(solver, model, &mut pose, &mut pulls, &links, [stiffness, DAMPING])?;

@@ -35,8 +35,7 @@ pub(super) fn poses(frames: &[Frame], first: usize) -> Result<Vec<Pose>> {
         let rest = |(link, &[a, b]): (usize, &[usize; 2])| {
             let (sight, hidden_for) =
                 (model.nodes.sight(link, sights), hidden_for[a].max(hidden_for[b]));
-            let around = model.joints[link]
-                .towards(before[link].towards(after[link], [0.5; 2]), [BACK_MEMORY; 2]);
+            let around = before[link].towards(after[link], [0.5; 2]);
             let bridged = own[link].towards(after[link], [hidden_for / (hidden_for + 1.0); 2]);
             Rest::new(model, link, bridged.towards(around, [sight; 2]), &own[link], sights)
         };

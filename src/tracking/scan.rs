@@ -10,7 +10,6 @@ use super::tuning::*;
 use crate::geometry::KdTree;
 use crate::geometry::rigid::{Vector, dot};
 use crate::linalg::simd::vectorised;
-use crate::linalg::statistics::quantile;
 
 /// The points of a cell: half a leaf of the k-d tree.
 pub(super) const CELL: usize = 8;
@@ -80,26 +79,17 @@ impl Scan {
         Some(Self { samples, cells, leaves })
     }
 
-    /// How far all but a few cells lie from the `patches`.
-    pub fn miss(&self, patches: &[Sample]) -> f64 {
-        let scales = [1.0, 0.0];
-        let columns = Columns::new(patches, scales);
-        let square = |cell| {
-            vectorised(
-                #[inline(always)]
-                || columns.nearest(Columns::row(cell, scales)),
-            )
-            .1
-            .into()
-        };
-        quantile(self.cells.par_iter().map(square).collect::<Vec<f64>>(), 1.0 - FEW_CELLS)
-            .unwrap_or(0.0)
-            .sqrt()
-    }
-
-    /// As few cells as will do for matches of this `reach`.
-    pub fn cells_for(&self, reach: f64) -> &[Sample] {
-        if reach > COARSE { &self.leaves } else { &self.cells }
+    /// The cells, alone and in pairs, that may be parts of the `patches`. One that lies off them must
+    /// be within `reach` of a patch that the scan leaves bare. Else it is a new part, or something else.
+    pub fn claimable(&self, patches: &[Sample], reach: f64) -> [Vec<Sample>; 2] {
+        let is_bare = distances(patches, &self.cells).into_iter().map(|it| it > BARE);
+        let bare =
+            Vec::from_iter(patches.iter().zip(is_bare).filter_map(|(&it, is)| is.then_some(it)));
+        [&self.cells, &self.leaves].map(|cells| {
+            let gaps = distances(cells, patches).into_iter().zip(distances(cells, &bare));
+            let is_kept = gaps.map(|(to_any, to_bare)| to_any < ADJOINING || to_bare < reach);
+            cells.iter().zip(is_kept).filter_map(|(&it, is)| is.then_some(it)).collect()
+        })
     }
 
     /// The share of what lies near the subject that its `matches` leave off the surface.
@@ -123,4 +113,10 @@ fn nearest(patches: &Columns, at: Vector) -> (usize, f64) {
         || patches.nearest(row),
     );
     (patch, square.into())
+}
+
+/// From each of `from` to the nearest of `to`.
+pub(super) fn distances(from: &[Sample], to: &[Sample]) -> Vec<f64> {
+    let columns = Columns::new(to, [1.0, 0.0]);
+    from.par_iter().with_min_len(64).map(|it| nearest(&columns, it.at).1.sqrt()).collect()
 }

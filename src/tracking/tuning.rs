@@ -12,7 +12,7 @@ pub struct Material {
     pub slide: f64,
 }
 
-pub const SOLID: Material = Material { bend: 0.45, slide: 0.0025 };
+pub const SOLID: Material = Material { bend: 0.45, slide: 0.0005 };
 /// A sheet bends far more easily than it stretches, and would else slide along with its ripples.
 pub const CLOTH: Material = Material { bend: 0.02, slide: 0.03 };
 
@@ -74,9 +74,14 @@ pub const LEAST_EXPLAINED: f64 = 0.4;
 
 // Soft matches.
 
+/// A patch is bare if no cell is this near. A cell counts within the second of any patch, or the third
+/// of a bare one.
+pub const BARE: f64 = 0.9;
+pub const ADJOINING: f64 = 0.6;
+pub const CLAIM: f64 = 5.0;
 /// The reach of the first step is so many times the distance of all but a few cells from the guess.
 pub const REACH_PER_MISS: f64 = 2.0;
-pub const FEW_CELLS: f64 = 0.01;
+pub const FEW_CELLS: f64 = 0.025;
 /// The most that it may be, the reach of the last step, and the steps for each halving.
 pub const FIRST_REACH: f64 = 2.5;
 pub const LAST_REACH: f64 = 0.5;
@@ -94,7 +99,7 @@ pub const SCALINGS: usize = 2;
 /// The prior of a patch that was hidden in the last frame.
 pub const HIDDEN_OFFER: f64 = 0.03;
 /// The floor of the kernel, which stands for what is no part of the subject.
-pub const OUTLIER: f64 = 1e-5;
+pub const OUTLIER: f64 = 1e-05;
 
 // Closest points.
 
@@ -108,7 +113,9 @@ pub const HIGH: f64 = 0.25;
 /// The same in the last, and the length of a unit normal there.
 pub const LAST_FAR: f64 = 0.3;
 pub const LAST_HIGH: f64 = 0.1;
-pub const LAST_NORMAL: f64 = 0.25;
+pub const LAST_NORMAL: f64 = 0.35;
+/// The distance beyond which a match no longer pulls along the surface.
+pub const RIM: f64 = 0.3;
 /// The share of the scan's own normal in the direction that a height is measured in.
 pub const SYMMETRY: f64 = 0.3;
 /// How much further than the nearest patch others are searched.
@@ -122,14 +129,14 @@ pub const SEEN: f64 = 0.3;
 
 /// The share of the last frame's bending that counts as rest: for soft matches, for closest points,
 /// and where it was hidden.
-pub const SOFT_MEMORY: f64 = 0.75;
-pub const CLOSE_MEMORY: f64 = 0.4;
+pub const SOFT_MEMORY: f64 = 0.85;
+pub const CLOSE_MEMORY: f64 = 0.8;
 pub const HIDDEN_MEMORY: f64 = 0.93;
 /// The same for stretching, in the first two.
-pub const SOFT_STRETCH: f64 = 0.7;
-pub const STRETCH_MEMORY: f64 = 0.6;
+pub const SOFT_STRETCH: f64 = 0.8;
+pub const STRETCH_MEMORY: f64 = 0.85;
 /// The stretch at which half of the pull back to the template is gone.
-pub const PLASTIC: f64 = 0.6;
+pub const PLASTIC: f64 = 1.2;
 /// The strain at which a link softens.
 pub const YIELD: f64 = 0.1;
 /// The extra weight of stretching, and the stretch at which half of that is gone.
@@ -143,8 +150,7 @@ pub const BACK_DAMPING: f64 = 2e-5;
 /// The share of the last frame's motion that is expected again, and for how many empty frames.
 pub const MOMENTUM: f64 = 0.75;
 pub const COAST: f64 = 3.0;
-/// The memory and the stiffness of the links in the backward pass, and its steps for each frame.
-pub const BACK_MEMORY: f64 = 0.85;
+/// The stiffness of the links in the backward pass, and its steps for each frame.
 pub const BACK_STIFFNESS: f64 = 0.004;
 pub const BACK_STEPS: usize = 2;
 
