@@ -131,7 +131,7 @@ impl Match {
         .recip();
         let weight = 2.0 * sample.area as f32 * trust;
         // A point beyond the rim must not draw it out.
-        let slide = tolerance.slide * f32::from(dot(offset, offset) < (RIM * RIM) as f32);
+        let slide = tolerance.slide * f32::from(dot(offset, offset) < (GAP * GAP) as f32);
         let force = [0, 1, 2].map(|axis| weight * (slide * offset[axis] + height * normal[axis]));
         Self {
             patch: patches[rank],

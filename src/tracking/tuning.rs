@@ -114,8 +114,6 @@ pub const HIGH: f64 = 0.25;
 pub const LAST_FAR: f64 = 0.3;
 pub const LAST_HIGH: f64 = 0.1;
 pub const LAST_NORMAL: f64 = 0.35;
-/// The distance beyond which a match no longer pulls along the surface.
-pub const RIM: f64 = 0.3;
 /// The share of the scan's own normal in the direction that a height is measured in.
 pub const SYMMETRY: f64 = 0.3;
 /// How much further than the nearest patch others are searched.
