@@ -78,6 +78,9 @@ pub mod solvers;
 pub mod synthetic;
 pub mod tracking;
 
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 #[cfg(feature = "mpi")]
 pub mod distributed;
 #[cfg(feature = "io")]

@@ -27,6 +27,7 @@ mod c3d;
 mod description;
 mod error;
 mod format;
+mod held;
 mod limits;
 mod mesh;
 mod number;
@@ -45,10 +46,14 @@ pub use array::Axes;
 pub use description::{Description, Label, Precision};
 pub use error::{Error, ErrorKind, Place, Result};
 pub use format::Format;
+#[doc(hidden)]
+pub use held::Held;
 pub use mesh::Scans;
 pub use placeholders::{ZeroCount, Zeros};
 pub use recording::{ReadOptions, Recording};
 pub use staged::{Staged, check_outputs};
+#[doc(hidden)]
+pub use table::LEAST_LIKELIHOOD;
 pub use writer::{Writer, write_part};
 
 use self::array::{Layout, npy};

@@ -10,7 +10,7 @@ use super::error::{fault, in_file};
 use super::mesh::Folder;
 use super::placeholders::{Survey, Verdict, has_constants};
 use super::table::{Table, csv, trc};
-use super::{Description, Format, Result, ZeroCount, Zeros, units};
+use super::{Description, Format, Held, Result, ZeroCount, Zeros, units};
 use crate::scalar::precompiled;
 use crate::{Observations, Scalar, Sequence, Shape};
 
@@ -36,6 +36,8 @@ pub struct ReadOptions {
     pub units: Option<String>,
     /// Whether the angles, forces and the like of a C3D file or a table count as points.
     pub all_points: bool,
+    /// Arrays that stand in for the files of their names.
+    pub(crate) held: Vec<Held>,
 }
 
 /// A file, or a folder of frames, from which any run of frames can be read. Missing points come
@@ -91,7 +93,7 @@ impl Recording {
             let plain = View::plain(description.shape);
             let views = [&plain, source.tracked().map_or(&plain, |it| &it.positions.view)];
             let open = |path: &Option<PathBuf>, scale, least| {
-                let open = |path| in_file(path, || Rating::new(npy::open(path)?, views, scale));
+                let open = |path| in_file(path, || Rating::new(options.array(path)?, views, scale));
                 path.as_deref().map(|path| open(path).map(|it| Rating { least, ..it })).transpose()
             };
             let mask = open(&options.mask, Scale::Visible, 0.5f32.next_up())?;
@@ -273,6 +275,10 @@ impl Source {
                 Tracked::new(Field { array, view }),
             ))
         };
+        if let Some(held) = options.held(path) {
+            let (description, tracked) = describe(held.array.clone())?;
+            return Ok((Format::Npy, Self::Npy(tracked), held.describe(description)));
+        }
         let format = match path.metadata()?.is_dir() {
             true => Folder::format_in(path)?,
             false => Format::of(path).ok_or_else(|| Format::unknown(path))?,
@@ -307,7 +313,7 @@ impl Source {
         Ok((format, source, description))
     }
 
-    fn tracked(&self) -> Option<&Tracked> {
+    pub(super) fn tracked(&self) -> Option<&Tracked> {
         match self {
             Self::Npy(tracked)
             | Self::Pc2(tracked, _)

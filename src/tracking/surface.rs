@@ -171,8 +171,16 @@ pub(super) fn drawn(
         wanted(at)
             .then(|| ((dot(minus(at, centre), minus(at, centre)).sqrt() / period).fract(), at))
     };
-    let mut drawn: Vec<(f64, Vector)> =
-        points.par_iter().with_min_len(1 << 12).filter_map(phase).collect();
+    let below = |bound: f64| -> Vec<(f64, Vector)> {
+        let phases = points.par_iter().with_min_len(1 << 12).filter_map(phase);
+        phases.filter(|it| it.0 < bound).collect()
+    };
+    // Phases are about uniform, so most of a large scan need not even be gathered.
+    let bound = 1.5 * count as f64 / points.len() as f64;
+    let mut drawn = below(bound);
+    if drawn.len() < count && bound < 1.0 {
+        drawn = below(1.0);
+    }
     let order = |a: &(f64, Vector), b: &(f64, Vector)| {
         a.0.total_cmp(&b.0).then_with(|| a.1.partial_cmp(&b.1).unwrap_or(std::cmp::Ordering::Equal))
     };

@@ -111,9 +111,8 @@ impl<'a, T: Scalar> Tracker<'a, T> {
     pub fn track(mut self, scans: &[impl AsRef<[T]>]) -> Result<Tracks<T>> {
         let (started, mut status) = (Instant::now(), Status::Converged);
         for (iteration, scan) in (1..).zip(scans) {
-            let residual = self.take(scan.as_ref())?;
-            let progress =
-                Progress { stage: "tracking", iteration, residual, elapsed: started.elapsed() };
+            self.take(scan.as_ref())?;
+            let progress = self.progress(iteration, started);
             if self.on_progress.as_mut().is_some_and(|callback| callback(&progress).is_break()) {
                 status = Status::Cancelled;
                 break;
@@ -149,15 +148,20 @@ impl<'a, T: Scalar> Tracker<'a, T> {
         (waiting > 0).then(|| self.release(waiting)).transpose()
     }
 
-    /// Returns the share of the scan that is not explained.
-    fn take(&mut self, scan: &[T]) -> Result<f64> {
+    /// That of the last scan.
+    pub(crate) fn progress(&self, iteration: usize, started: Instant) -> Progress {
+        let residual = self.frames.last().map_or(0.0, |it| it.unexplained);
+        Progress { stage: "tracking", iteration, residual, elapsed: started.elapsed() }
+    }
+
+    fn take(&mut self, scan: &[T]) -> Result<()> {
         let points = positions(scan)?;
         let frame = match &mut self.follower {
             Some(follower) => follower.follow(points)?,
             none => none.insert(Follower::new(Template::new(points, &[], true)?)).start_at_rest(),
         };
         self.frames.push(frame);
-        Ok(self.frames[self.frames.len() - 1].unexplained)
+        Ok(())
     }
 
     /// The next so many frames.

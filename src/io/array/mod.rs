@@ -93,7 +93,7 @@ fn write_numbers<T: Scalar>(out: &mut dyn Write, number: Number, values: &[T]) -
 
 impl Array {
     /// Some of the numbers, in the order in which they are stored.
-    fn read<T: Scalar>(&self, numbers: Range<usize>) -> Result<Vec<T>> {
+    pub fn read<T: Scalar>(&self, numbers: Range<usize>) -> Result<Vec<T>> {
         let mut values = limits::zeros(numbers.len())?;
         values.par_chunks_mut(CHUNK).enumerate().try_for_each(|(index, chunk)| {
             self.read_runs([(numbers.start + index * CHUNK, chunk)].into_iter())

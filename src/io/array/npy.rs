@@ -37,6 +37,25 @@ pub fn open(path: &Path) -> Result<Array> {
     })
 }
 
+/// A row-major array of the type that NumPy calls `code`.
+pub fn in_memory(bytes: Vec<u8>, code: &str, axes: Vec<usize>) -> Result<Array> {
+    let layout = Layout::new(number(code)?, axes);
+    layout.check_fits(bytes.len() as u64)?;
+    Ok(Array { layout, storage: Storage::Memory(bytes.into()) })
+}
+
+fn number(code: &str) -> Result<Number> {
+    let known = TYPES.iter().find(|(name, _)| code.trim_start_matches(['<', '>', '|']) == *name);
+    let Some(&(_, kind)) = known else {
+        let code = text::quoted(code.as_bytes());
+        return Err(fault!(
+            Unsupported,
+            "the array's type is {code}; save it as float32 or float64"
+        ));
+    };
+    Ok(Number { kind, big_endian: code.starts_with('>') })
+}
+
 /// Reads the header of a file of `length` bytes, and checks that the array is all there.
 pub fn layout(file: &mut dyn Read, length: u64) -> Result<Layout> {
     let mut start = Vec::new();
@@ -66,17 +85,9 @@ pub fn layout(file: &mut dyn Read, length: u64) -> Result<Layout> {
     let header = Header::from_reader(&mut &*bytes)
         .map_err(|_| fault!(Malformed, "the header does not describe an array").at_byte(10))?;
     let code = header.type_descriptor.as_string().map_or("records", String::as_str);
-    let known = TYPES.iter().find(|(name, _)| code.trim_start_matches(['<', '>', '|']) == *name);
-    let Some(&(_, kind)) = known else {
-        let code = text::quoted(code.as_bytes());
-        return Err(fault!(
-            Unsupported,
-            "the array's type is {code}; save it as float32 or float64"
-        ));
-    };
     let layout = Layout {
         offset: size as u64,
-        number: Number { kind, big_endian: code.starts_with('>') },
+        number: number(code)?,
         fortran: header.layout.is_fortran(),
         axes: header.shape,
     };

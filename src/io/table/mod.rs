@@ -23,6 +23,7 @@ use rayon::prelude::*;
 use self::cells::{Grid, Span};
 use self::columns::{Keys, Points};
 use self::index::{Index, Rows};
+pub use self::names::LEAST_LIKELIHOOD;
 use super::error::fault;
 use super::text::{self, Text};
 use super::{Description, Label, Precision, Result, limits};

@@ -8,9 +8,11 @@ use crate::io::units::Measure;
 
 const SEPARATORS: &[u8] = b"_.:- /#()[]";
 
+/// The least `likelihood` that counts as seen.
+pub const LEAST_LIKELIHOOD: f32 = 0.6;
 /// Names of confidences, each with the least that counts as seen. Only a probability has one.
 const CONFIDENCES: [(&str, f32); 9] = [
-    ("likelihood", 0.6),
+    ("likelihood", LEAST_LIKELIHOOD),
     ("visibility", 0.5),
     ("vis", 0.5),
     ("score", 0.0),

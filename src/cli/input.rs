@@ -1,0 +1,281 @@
+//! The flags that say what to read, and what the user is told about the reading.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use crate::graph::Graph;
+use crate::io::{self, Axes, Description, Format, Held, ReadOptions, Recording, Zeros};
+use crate::{Scalar, Sequence, Shape};
+use clap::{Args, ValueEnum};
+
+use crate::cli::{Result, console};
+
+/// Evaluates `$body` with `$T` as the scalar of a recording's precision.
+macro_rules! with_scalar {
+    ($recording:expr, $T:ident => $body:expr) => {
+        match $recording.description().precision {
+            crate::io::Precision::Single => {
+                type $T = f32;
+                $body
+            }
+            crate::io::Precision::Double => {
+                type $T = f64;
+                $body
+            }
+        }
+    };
+}
+pub(crate) use with_scalar;
+
+/// A file or, from Python, an array in its place.
+#[derive(Clone)]
+pub struct Input {
+    pub path: PathBuf,
+    held: Option<Held>,
+}
+
+impl From<PathBuf> for Input {
+    fn from(path: PathBuf) -> Self {
+        Self { path, held: None }
+    }
+}
+
+impl From<OsString> for Input {
+    fn from(path: OsString) -> Self {
+        PathBuf::from(path).into()
+    }
+}
+
+impl From<Held> for Input {
+    fn from(held: Held) -> Self {
+        Self { path: held.name.clone(), held: Some(held) }
+    }
+}
+
+impl fmt::Display for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path.display().fmt(f)
+    }
+}
+
+impl Input {
+    pub fn file(&self) -> Option<&Path> {
+        self.held.is_none().then_some(&self.path)
+    }
+
+    /// In an array, only NaN is missing.
+    pub fn open(&self) -> Result<Recording> {
+        if self.held.is_some() { self.open_plain() } else { self.open_with(ReadOptions::default()) }
+    }
+
+    /// With no number taken for a placeholder.
+    pub fn open_plain(&self) -> Result<Recording> {
+        self.open_with(ReadOptions { zeros: Zeros::Real, ..ReadOptions::default() })
+    }
+
+    fn open_with(&self, mut options: ReadOptions) -> Result<Recording> {
+        options.held.extend(self.held.clone());
+        Ok(Recording::open_with(&self.path, options)?)
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ZerosFlag {
+    /// Missing where that is plain, as when a point jumps to the origin and back
+    Auto,
+    /// Always missing
+    Missing,
+    /// Always a position, as is any other constant
+    Real,
+}
+
+#[derive(Args)]
+pub struct InputArgs {
+    /// A file, or a folder of PLY or OBJ frames
+    #[arg(value_name = "IN")]
+    pub path: PathBuf,
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+#[derive(Args)]
+pub struct ReadArgs {
+    /// A (frames, points) array that is true where a point was seen
+    #[arg(long, value_name = "SEEN.npy", help_heading = "Input")]
+    mask: Option<Input>,
+    /// A (frames, points) array of a tracker's confidences, on any scale; 0 is missing
+    #[arg(long, value_name = "FILE.npy", help_heading = "Input")]
+    confidence: Option<Input>,
+    /// Take points with a lower confidence as missing [default: 0.6 for a likelihood, 0.5 for a visibility]
+    #[arg(long, value_name = "X", value_parser = finite, allow_negative_numbers = true, help_heading = "Input")]
+    min_confidence: Option<f32>,
+    /// What a point at exactly 0,0,0 means, or at another constant such as -1,-1,-1
+    #[arg(long, value_enum, default_value_t = ZerosFlag::Auto, help_heading = "Input")]
+    zeros: ZerosFlag,
+    /// The member of an NPZ archive that holds the positions
+    #[arg(long, value_name = "NAME", help_heading = "Input")]
+    member: Option<String>,
+    /// The layout of an array, as in points,frames,xy or frames,people,points,xyzc (c is a confidence)
+    #[arg(long, value_name = "NAMES", help_heading = "Input")]
+    axes: Option<Axes>,
+    /// Count the angles, forces and the like of a C3D file or a table as points
+    #[arg(long, help_heading = "Input")]
+    all_points: bool,
+    /// Frames per second, if the input does not say
+    #[arg(long, value_name = "HZ", help_heading = "Input")]
+    rate: Option<f64>,
+    /// The unit of length, if the input does not say
+    #[arg(long, help_heading = "Input")]
+    units: Option<String>,
+}
+
+fn finite(text: &str) -> Result<f32> {
+    Ok(Some(text.parse::<f32>()?)
+        .filter(|number| number.is_finite())
+        .ok_or("not a finite number")?)
+}
+
+impl InputArgs {
+    pub fn open(&self) -> Result<Recording> {
+        self.read.open(&self.path.clone().into())
+    }
+
+    /// The files that no output may replace.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.read.paths().chain([&*self.path])
+    }
+}
+
+impl ReadArgs {
+    pub fn open(&self, input: &Input) -> Result<Recording> {
+        let path = |input: &Option<Input>| input.as_ref().map(|it| it.path.clone());
+        input.open_with(ReadOptions {
+            mask: path(&self.mask),
+            confidence: path(&self.confidence),
+            min_confidence: self.min_confidence,
+            zeros: match self.zeros {
+                ZerosFlag::Auto => Zeros::Auto,
+                ZerosFlag::Missing => Zeros::Missing,
+                ZerosFlag::Real => Zeros::Real,
+            },
+            member: self.member.clone(),
+            axes: self.axes.clone(),
+            rate: self.rate,
+            units: self.units.clone(),
+            all_points: self.all_points,
+            held: self
+                .mask
+                .iter()
+                .chain(&self.confidence)
+                .filter_map(|it| it.held.clone())
+                .collect(),
+        })
+    }
+
+    /// The files that no output may replace.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.mask.iter().chain(&self.confidence).filter_map(Input::file)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Graph")]
+pub struct GraphArgs {
+    /// Faces that join the points: an NPY array, or a PLY or OBJ file [default: the input's]
+    #[arg(long, value_name = "FACES")]
+    mesh: Option<Input>,
+    /// Do not use the input's own faces as the graph
+    #[arg(long, conflicts_with = "mesh")]
+    no_mesh: bool,
+    /// A complete sequence that gives the graphs and nothing else
+    #[arg(long, value_name = "COMPLETE")]
+    graph_from: Option<Input>,
+}
+
+impl GraphArgs {
+    /// The files that no output may replace.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.mesh.iter().chain(&self.graph_from).filter_map(Input::file)
+    }
+
+    /// The flag by which the user gave a graph, if any.
+    pub fn flag(&self) -> Option<&'static str> {
+        self.mesh.as_ref().map(|_| "--mesh").or(self.graph_from.as_ref().map(|_| "--graph-from"))
+    }
+
+    pub fn faces(&self, description: &Description) -> Result<Vec<Vec<usize>>> {
+        faces(self.mesh.as_ref(), description)
+    }
+
+    /// The graph of `faces`, and the complete sequence that gives the graphs.
+    pub fn load<T: Scalar>(
+        &self,
+        faces: &[Vec<usize>],
+        shape: Shape,
+    ) -> Result<(Option<Graph>, Option<Sequence<T>>)> {
+        let mesh = graph(if self.no_mesh { &[] } else { faces }, shape.points)?;
+        let read = |input: &Input| Result::<_>::Ok(input.open()?.read()?);
+        Ok((mesh, self.graph_from.as_ref().map(read).transpose()?))
+    }
+}
+
+/// How the recording was understood. Ask after its frames have been read.
+pub fn notes(recording: &Recording) -> Vec<String> {
+    let (real, dims) = (recording.zeros().real, recording.description().shape.dims);
+    let missing = recording
+        .placeholders()
+        .iter()
+        .map(|&(constant, count)| (constant, count, "missing", "real"));
+    let readings = missing.chain((real > 0).then_some((0.0, real, "real", "missing")));
+    let note = |(constant, count, reading, other): (f64, _, _, _)| {
+        let points = console::count(count, "point");
+        // The shortest spelling, as the file most likely has it.
+        let constant = format!("{:?}", constant as f32);
+        match constant.trim_end_matches(".0") {
+            "inf" => format!("{points} at infinity taken as missing"),
+            it => format!(
+                "{points} at exactly {} taken as {reading} (or use --zeros {other})",
+                vec![it; dims].join(",")
+            ),
+        }
+    };
+    recording.notes().iter().cloned().chain(readings.map(note)).collect()
+}
+
+/// What a new file of `format` has no room for.
+pub fn losses(recording: &Recording, format: Format) -> Option<String> {
+    let keeps_cuts =
+        format == recording.format() || matches!(format, Format::Csv | Format::Tsv | Format::Trc);
+    (!keeps_cuts && !recording.description().cuts.is_empty())
+        .then(|| format!("{format} cannot mark a jump, so its frames just follow each other"))
+}
+
+/// A point's label, or else its index.
+pub fn name(description: &Description, point: usize) -> String {
+    let label = description.labels.get(point).filter(|label| !label.as_bytes().is_empty());
+    label.map_or_else(|| point.to_string(), ToString::to_string)
+}
+
+/// The faces of the `mesh` file, or else the recording's own.
+pub fn faces(mesh: Option<&Input>, description: &Description) -> Result<Vec<Vec<usize>>> {
+    match mesh {
+        Some(Input { held: Some(held), .. }) => Ok(held.faces(description.shape.points)?),
+        Some(Input { path, .. }) => Ok(io::read_faces(path, description.shape.points)?),
+        None => Ok(description.faces.clone()),
+    }
+}
+
+/// The graph of the sides of `faces`, if there are any.
+pub fn graph(faces: &[Vec<usize>], points: usize) -> Result<Option<Graph>> {
+    Ok((!faces.is_empty()).then(|| Graph::from_faces(points, faces)).transpose()?)
+}
+
+/// Runs of frames that cover the recording, each a few tens of megabytes at most.
+pub fn windows(recording: &Recording) -> impl Iterator<Item = Range<usize>> {
+    const VALUES: usize = 1 << 23;
+    let Shape { frames, points, dims } = recording.description().shape;
+    let step = VALUES.div_ceil(points * dims);
+    (0..frames).step_by(step).map(move |start| start..frames.min(start + step))
+}
