@@ -89,7 +89,6 @@ fn check_same(shape: Shape, chain: &Chain) -> Result<()> {
     shape.values().map(drop)
 }
 
-/// Reads the frames of `share`, and more on either side for as long as they show nothing.
 fn check_threading() -> Result<()> {
     let is_granted = mpi::environment::threading_support() >= mpi::Threading::Funneled;
     (is_granted || rayon::current_num_threads() == 1).then_some(()).ok_or(Error::Unsupported {
@@ -98,6 +97,7 @@ fn check_threading() -> Result<()> {
     })
 }
 
+/// Reads the frames of `share`, and more on either side for as long as they show nothing.
 fn load<T: Scalar, E: From<Error>>(
     mut share: Share,
     shape: Shape,

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
+use crate::linalg::statistics::{median, squared_distance};
 use crate::shape::with_dims;
 use crate::{Scalar, Sequence, Shape};
 
@@ -13,6 +14,8 @@ use crate::{Scalar, Sequence, Shape};
 const APPROACH: f64 = 4.0 / 3.0;
 /// A jump is this many times as long as a step.
 const JUMP: f64 = 4.0;
+/// A jump is at least this share of the cloud's radius. Errors around a fixed point are less.
+const LEAP: f64 = 1.0 / 8.0;
 /// A constant this many times as far out as any position is none.
 const REMOTE: f64 = 100.0;
 /// This many returns to zero are not chance.
@@ -145,8 +148,16 @@ impl Survey {
         });
     }
 
+    /// The median distance of the points from their middle, where each was last seen.
+    fn radius(&self) -> f64 {
+        let places = || self.batches.iter().flat_map(|it| &it.0).filter_map(|it| it.recent[0]);
+        let middle = [0, 1, 2].map(|axis| median(places().map(|it| it[axis])).unwrap_or(0.0));
+        median(places().map(|it| squared_distance(&it, &middle).sqrt())).unwrap_or(0.0)
+    }
+
     /// `markers` says that the points are physical things, none of which is the origin.
     pub fn verdict(self, zeros: Zeros, markers: bool) -> Verdict {
+        let leap = LEAP * self.radius();
         let tallies = self.batches.into_iter().map(|(_, tally)| tally);
         let Tally { constants, steps: [count, length], shortest, farthest } =
             tallies.fold(Tally::default(), Tally::merge);
@@ -154,7 +165,7 @@ impl Survey {
         let is_placeholder = |constant: f64, visits: &Visits| {
             let is_jumped_to = |step: f64| {
                 2 * visits.headings < visits.crossings
-                    && visits.length > JUMP * step * visits.crossings as f64
+                    && visits.length > leap.max(JUMP * step) * visits.crossings as f64
             };
             match constant {
                 f64::INFINITY => true,

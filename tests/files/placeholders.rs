@@ -56,6 +56,16 @@ fn points_that_start_at_pass_or_rest_at_the_origin_are_real() {
 }
 
 #[test]
+fn a_point_at_the_origin_stays_real_beside_fills_that_are_a_little_off() {
+    let slow = |frame: usize, point: usize, axis: usize| match point {
+        0 => (frame % 3) as f32 * 0.01,
+        _ => (point * (1 + axis)) as f32 + frame as f32 * 0.001,
+    };
+    let filled = Sequence::from_fn(Shape::new(30, 8, 3), slow).unwrap();
+    assert_eq!(judge(&filled, "a.npy", Zeros::Auto), (0, 10));
+}
+
+#[test]
 fn displacements_that_come_to_rest_are_real_however_they_are_rounded() {
     for (name, resolution) in [("a.npy", 1e-6), ("a.csv", 1e-6), ("a.csv", 0.5), ("a.npy", 2.0)] {
         let push = |frame: usize, point: usize, axis: usize| {

@@ -79,10 +79,10 @@ fn files_in(folder: &Path) -> Vec<String> {
 
 /// Within the solver's tolerance. The error of the filled points is ten times as large.
 fn assert_same(found: &Sequence<f32>, expected: &Sequence<f32>) {
-    for (found, expected) in found.values().iter().zip(expected.values()) {
+    for (index, (found, expected)) in found.values().iter().zip(expected.values()).enumerate() {
         assert!(
             (found - expected).abs() < 1e-3 || (found.is_nan() && expected.is_nan()),
-            "{found} {expected}"
+            "value {index} is {found}, not {expected}"
         );
     }
 }
@@ -164,7 +164,7 @@ fn other_solvers_run_on_overlapping_windows() {
 fn bad_input_on_one_rank_ends_the_job_with_one_message() {
     let mut input = cloth::<f32>(200, 30, 0.5, 3).observed.into_sequence();
     input.point_mut(195, 4).fill(f32::INFINITY);
-    let messages = Job::new(&input).failure("-np 4 FILL --method dcopc");
+    let messages = Job::new(&input).failure("-np 4 FILL --method dcopc --zeros real");
     assert!(messages.contains("error: rank 2: point 4 of frame 195 is infinite"), "{messages}");
     assert_eq!(messages.matches("error:").count(), 1, "{messages}");
 }
