@@ -3,6 +3,7 @@
 use super::principal::{Fetch, principal_coordinates};
 use crate::error::{check, check_count, check_non_negative, check_positive, check_size};
 use crate::linalg::panel::Panel;
+use crate::linalg::simd::vectorised;
 use crate::scalar::precompiled;
 use crate::{Error, Result, Scalar, Sequence, Shape};
 
@@ -185,7 +186,10 @@ fn copy_groups<T: Scalar>(values: &[T], step: usize, dims: usize, unit: f64, out
         out.iter_mut().zip(values).for_each(|(out, value)| *out = value.as_f64() * shrink);
     };
     if step == 1 {
-        copy(out, values);
+        vectorised(
+            #[inline(always)]
+            || copy(out, values),
+        );
     } else {
         out.chunks_exact_mut(dims)
             .zip(values.chunks(step * dims))

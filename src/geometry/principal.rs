@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use crate::Result;
 use crate::linalg::dense::{gram, product, symmetric_eigen};
+use crate::linalg::simd::vectorised;
 
 /// Values of each vector that the exact decomposition sees.
 const SAMPLE: usize = 96;
@@ -34,7 +35,9 @@ pub(super) fn principal_coordinates(
     let (_, axes) = leading(sample.sum(|_, chunk| gram(chunk)).as_ref(), width)?;
     let mut scores = sample.project(axes.as_ref());
     if step > 1 && axes.ncols() > 0 {
-        let whole = Centred::new(items, groups * dims, 1, fetch);
+        // The scores sum to zero, so any origin among the items serves, and spares a pass for the mean.
+        let mut whole = Centred { items, step: 1, fetch, origin: vec![0.0; groups * dims] };
+        fetch(0, 1, &mut whole.origin);
         scores.row_iter_mut().for_each(|mut row| row /= row.norm_l2());
         let span = whole
             .sum(|first, chunk| product(chunk, scores.subcols(first, chunk.ncols()).transpose()));
@@ -43,6 +46,8 @@ pub(super) fn principal_coordinates(
             .zip(variances)
             .for_each(|(mut column, variance)| column /= variance.sqrt());
         scores = whole.project(product(span.as_ref(), turn.as_ref()).as_ref());
+        let mean = product(scores.as_ref(), Mat::full(items, 1, (items as f64).recip()).as_ref());
+        scores.col_iter_mut().for_each(|mut item| item -= mean.col(0));
     }
     if scores.nrows() == 0 {
         return Ok((vec![0.0; items], 1));
@@ -64,19 +69,20 @@ fn leading(lower: MatRef<'_, f64>, width: usize) -> Result<(Vec<f64>, Mat<f64>)>
     Ok((values, vectors.subcols(0, kept).to_owned()))
 }
 
-/// The vectors as the columns of a matrix, less their mean, produced a chunk at a time.
+/// The vectors as the columns of a matrix, less an origin, produced a chunk at a time.
 struct Centred<'a> {
     items: usize,
     step: usize,
     fetch: &'a Fetch<'a>,
-    mean: Vec<f64>,
+    origin: Vec<f64>,
 }
 
 impl<'a> Centred<'a> {
+    /// About the mean.
     fn new(items: usize, length: usize, step: usize, fetch: &'a Fetch<'a>) -> Self {
-        let raw = Self { items, step, fetch, mean: vec![0.0; length] };
+        let raw = Self { items, step, fetch, origin: vec![0.0; length] };
         let total = raw.sum(|_, chunk| product(chunk, Mat::ones(chunk.ncols(), 1).as_ref()));
-        Self { mean: total.col(0).iter().map(|total| total / items as f64).collect(), ..raw }
+        Self { origin: total.col(0).iter().map(|total| total / items as f64).collect(), ..raw }
     }
 
     /// Folds the chunks of each thread's share with `fold(state, first item, chunk)`.
@@ -84,7 +90,7 @@ impl<'a> Centred<'a> {
         &self,
         fold: impl Fn(&mut S, usize, MatRef<'_, f64>) + Sync,
     ) -> Vec<S> {
-        let length = self.mean.len();
+        let length = self.origin.len();
         let width = (CHUNK / length).clamp(1, self.items);
         let share = self.items.div_ceil(rayon::current_num_threads()).max(width);
         let fold_share = |start: usize| {
@@ -94,7 +100,15 @@ impl<'a> Centred<'a> {
                 let count = width.min(end - first);
                 for (item, column) in (first..end).zip(chunk.chunks_exact_mut(length)) {
                     (self.fetch)(item, self.step, column);
-                    column.iter_mut().zip(&self.mean).for_each(|(value, mean)| *value -= mean);
+                    vectorised(
+                        #[inline(always)]
+                        || {
+                            column
+                                .iter_mut()
+                                .zip(&self.origin)
+                                .for_each(|(value, origin)| *value -= origin)
+                        },
+                    );
                 }
                 fold(
                     &mut state,

@@ -35,9 +35,13 @@ pub(crate) fn log2(value: f32) -> f32 {
 /// 2ˣ for x between ±120, to within 1%.
 #[inline(always)]
 pub(crate) fn exp2(x: f32) -> f32 {
-    let biased = x.clamp(-120.0, 120.0) + 127.0;
-    let fraction = biased - biased.floor();
-    f32::from_bits(((biased - BULGE * fraction * (1.0 - fraction)) * MANTISSA) as i32 as u32)
+    // Adding this rounds to a whole number in the lowest bits. A cast would not vectorise.
+    const ROUND: f32 = 1.5 * MANTISSA;
+    let x = x.clamp(-120.0, 120.0);
+    let rounded = (x - 0.5) + ROUND;
+    let fraction = x - (rounded - ROUND);
+    let mantissa = 1.0 + fraction - BULGE * fraction * (1.0 - fraction);
+    f32::from_bits(mantissa.to_bits().wrapping_add(rounded.to_bits() << 23))
 }
 
 #[cfg(test)]

@@ -2,81 +2,163 @@
 //!
 //! Its precision matrix T is tridiagonal, with 1 + ρ² on the diagonal (1 at both ends) and −ρ
 //! beside it. ρ = 0 treats the frames as unordered.
+//!
+//! The job is to minimise vᵀTv + Σ weight·(v − target)², where v equals its target in the frames
+//! that are pinned. Frames come in blocks, one to a lane, and the recurrences of tridiagonal
+//! elimination cross a block in four doubling steps (Kogge and Stone) instead of sixteen.
 
 use std::ops::Range;
 
+use super::lanes::{Lanes, padded};
+use super::simd::{Isa, LANES, vectorised_for};
 use crate::Scalar;
-
-/// One frame of a factored system: `[gain, carry]`.
-pub(crate) type Factor<T> = [T; 2];
+use crate::data::Weight;
+use crate::shape::with_dims;
 
 /// T over a run of frames.
 pub(crate) struct Ar1<T> {
     correlation: T,
-    diagonal: Vec<T>,
+    diagonal: Vec<Lanes<T>>,
+    /// 0 and 1, to shift in. As constants they would simplify some lanes, and so break up the vector.
+    fills: [T; 2],
 }
 
 impl<T: Scalar> Ar1<T> {
     pub fn new(correlation: f64, run: Range<usize>, frames: usize) -> Self {
-        let sides = |frame: usize| f64::from(u8::from(frame > 0) + u8::from(frame + 1 < frames));
+        let sides = |frame: usize| f64::from(u8::from(frame > 0) + u8::from(frame + 1 != frames));
+        let entry = |frame: usize| T::of(1.0 + correlation * correlation * (sides(frame) - 1.0));
+        let block = |first: usize| Lanes::from_fn(|lane| entry(first + lane));
         Self {
             correlation: T::of(correlation),
-            diagonal: run
-                .map(|frame| T::of(1.0 + correlation * correlation * (sides(frame) - 1.0)))
-                .collect(),
+            diagonal: run.step_by(LANES).map(block).collect(),
+            fills: [T::zero(), T::one()],
         }
     }
 
-    /// Factors, over `span`, the minimisation of vᵀTv + Σ weight·(v − target)², in which v equals
-    /// its target wherever it is `pinned`. The span starts with a pinned frame, or with frame 0.
+    /// The inverse pivots of a block, which are 0 in pinned frames. `previous` is that of the frame
+    /// before the block.
     #[inline(always)]
     pub fn factor(
         &self,
-        span: Range<usize>,
-        pinned: impl Fn(usize) -> bool,
-        weight: impl Fn(usize) -> T,
-        factors: &mut [Factor<T>],
+        isa: Isa,
+        block: usize,
+        is_free: [bool; LANES],
+        weight: Lanes<T>,
+        previous: T,
+    ) -> Lanes<T> {
+        // Each is (a + b·u)/(1 + c·u) of the one before, u, and such maps compose into their like.
+        let (zero, one, mut b) =
+            (self.fills[0], Lanes::splat(T::one()), Lanes::splat(self.fills[0]));
+        let free = Lanes::from_fn(
+            #[inline(always)]
+            |lane| if is_free[lane] { T::one() } else { zero },
+        );
+        let mut a = free / (self.diagonal[block] + weight);
+        let mut c = a * -(self.correlation * self.correlation);
+        macro_rules! compose {
+            ($($by:literal),*) => {$(
+                let earlier = (a.shifted::<$by>(zero), b.shifted::<$by>(self.fills[1]), c.shifted::<$by>(zero));
+                let scale = one / c.mul_add(isa, earlier.0, one);
+                (a, b, c) = (
+                    b.mul_add(isa, earlier.0, a) * scale,
+                    b.mul_add(isa, earlier.1, a * earlier.2) * scale,
+                    c.mul_add(isa, earlier.1, earlier.2) * scale,
+                );
+            )*};
+        }
+        compose!(1, 2, 4, 8);
+        (a + b * previous) / (one + c * previous)
+    }
+
+    /// The factor by which a target enters [`solve`](Self::solve).
+    #[inline(always)]
+    pub fn gain(inverse: Lanes<T>, weight: Lanes<T>) -> Lanes<T> {
+        Lanes::from_fn(
+            #[inline(always)]
+            |lane| match inverse.0[lane] {
+                free if free > T::zero() => free * weight.0[lane],
+                _ => T::one(),
+            },
+        )
+    }
+
+    /// Replaces targets times their gains by the minimiser. The blocks must begin and end with a
+    /// pinned frame, or with the recording.
+    #[inline(always)]
+    pub fn solve<const D: usize>(
+        &self,
+        isa: Isa,
+        values: &mut [[Lanes<T>; D]],
+        inverses: &[[T; LANES]],
     ) {
-        let mut carry = T::zero();
-        for frame in span {
-            let (pin, weight) = (T::of(f64::from(u8::from(pinned(frame)))), weight(frame));
-            let inverse =
-                (T::one() - pin) / (self.diagonal[frame] + weight - self.correlation * carry);
-            carry = self.correlation * inverse;
-            factors[frame] = [pin + weight * inverse, carry];
+        let one = Lanes::splat(T::one());
+        macro_rules! recur {
+            ($blocks:expr, $last:expr, $($by:literal),*) => {
+                let mut previous = [T::zero(); D];
+                for (stored, &inverse) in $blocks {
+                    let (mut block, mut carry) = (*stored, Lanes(inverse) * self.correlation);
+                    $(
+                        for axis in 0..D {
+                            block[axis] = carry.mul_add(isa, block[axis].shifted::<$by>(self.fills[0]), block[axis]);
+                        }
+                        // By way of 1, a product vanishes before it is subnormal, and so slow.
+                        carry = carry.mul_add(isa, carry.shifted::<$by>(self.fills[1]), one) - one;
+                    )*
+                    for axis in 0..D {
+                        stored[axis] = carry.mul_add(isa, previous[axis].into(), block[axis]);
+                        previous[axis] = stored[axis].0[$last];
+                    }
+                }
+            };
+        }
+        recur!(values.iter_mut().zip(inverses), LANES - 1, 1, 2, 4, 8);
+        recur!(values.iter_mut().zip(inverses).rev(), 0, -1, -2, -4, -8);
+    }
+
+    /// Replaces the frames of `track` that were not observed by their conditional mean.
+    pub fn interpolate(&self, track: &mut [T], weights: &[Weight]) {
+        let mut inverses = vec![[T::zero(); LANES]; self.diagonal.len()];
+        with_dims!(track.len() / weights.len(), D => vectorised_for(#[inline(always)] |isa| {
+            let (track, mut previous) = (track.as_chunks_mut::<D>().0, T::zero());
+            let mut values = vec![[Lanes::zero(); D]; inverses.len()];
+            for (block, (positions, weights)) in track.chunks(LANES).zip(weights.chunks(LANES)).enumerate() {
+                let is_free = padded(weights, Weight::FULL).map(|weight| !weight.is_observed());
+                let inverse = self.factor(isa, block, is_free, Lanes::zero(), previous);
+                (inverses[block], previous) = (inverse.0, inverse.0[LANES - 1]);
+                for (value, target) in values[block].iter_mut().zip(by_axis(positions)) {
+                    *value = Lanes(target) * Self::gain(inverse, Lanes::zero());
+                }
+            }
+            self.solve(isa, &mut values, &inverses);
+            for (positions, block) in track.chunks_mut(LANES).zip(&values) {
+                positions.copy_from_slice(&by_frame(&block.map(|axis| axis.0))[..positions.len()]);
+            }
+        }))
+    }
+}
+
+/// The block of frames that starts `positions`, with zeros past the last.
+#[inline(always)]
+pub(crate) fn by_axis<T: Scalar, const D: usize>(positions: &[[T; D]]) -> [[T; LANES]; D] {
+    let (positions, mut block) = (padded(positions, [T::zero(); D]), [[T::zero(); LANES]; D]);
+    for (lane, position) in positions.iter().enumerate() {
+        for axis in 0..D {
+            block[axis][lane] = position[axis];
         }
     }
+    block
 }
 
-/// Replaces the targets of a factored problem by its minimiser.
+/// The inverse of [`by_axis`].
 #[inline(always)]
-pub(crate) fn carry_through_gaps<T: Scalar, const D: usize>(
-    values: &mut [[T; D]],
-    factors: &[Factor<T>],
-) {
-    recur(values.iter_mut().zip(factors).map(|(value, &factors)| (value, factors)));
-    recur(
-        values.iter_mut().zip(factors).rev().map(|(value, &[_, carry])| (value, [T::one(), carry])),
-    );
-}
-
-/// `value = gain · value + carry · previous`. The time goes into waiting for the previous value, so
-/// each link of the chain covers two frames.
-#[inline(always)]
-fn recur<'a, T: Scalar, const D: usize>(
-    mut steps: impl Iterator<Item = (&'a mut [T; D], Factor<T>)>,
-) {
-    let mut previous = [T::zero(); D];
-    while let Some((first, [gain, carry])) = steps.next() {
-        let own: [T; D] = std::array::from_fn(|axis| gain * first[axis]);
-        *first = std::array::from_fn(|axis| own[axis] + carry * previous[axis]);
-        let Some((second, [next_gain, next_carry])) = steps.next() else { break };
-        let both = carry * next_carry;
-        previous = std::array::from_fn(|axis| {
-            (next_gain * second[axis] + next_carry * own[axis]) + both * previous[axis]
-        });
-        *second = previous;
+pub(crate) fn by_frame<T: Scalar, const D: usize>(block: &[[T; LANES]; D]) -> [[T; D]; LANES] {
+    let mut positions = [[T::zero(); D]; LANES];
+    for (lane, position) in positions.iter_mut().enumerate() {
+        for axis in 0..D {
+            position[axis] = block[axis][lane];
+        }
     }
+    positions
 }
 
 #[cfg(test)]
@@ -87,20 +169,24 @@ mod tests {
 
     #[test]
     fn gaps_get_the_conditional_mean_of_the_process() {
-        let (correlation, pinned) = (0.5, [false, true, false, true, false, false]);
-        let (mut values, mut factors) = ([[9.0], [4.0], [9.0], [1.0], [9.0], [9.0]], [[0.0; 2]; 6]);
-        Ar1::<f64>::new(correlation, 0..6, 6).factor(
-            0..6,
-            |frame| pinned[frame],
-            |_| 0.0,
-            &mut factors,
-        );
-        carry_through_gaps(&mut values, &factors);
-        let between = correlation / (1.0 + correlation * correlation) * (4.0 + 1.0);
-        assert_relative_eq!(
-            values.as_flattened(),
-            &[2.0, 4.0, between, 1.0, 0.5, 0.25][..],
-            epsilon = 1e-14
-        );
+        // Gaps at both ends, a short one, and one that spans whole blocks.
+        let (correlation, frames, seen) = (0.9_f64, 70, [(3, 4.0), (5, 1.0), (52, -2.0)]);
+        let (mut track, mut weights) = (vec![9.0; frames], vec![Weight::MISSING; frames]);
+        for (frame, value) in seen {
+            (track[frame], weights[frame]) = (value, Weight::FULL);
+        }
+        Ar1::new(correlation, 0..frames, frames).interpolate(&mut track, &weights);
+        let fade = |a: usize, b: usize| correlation.powi(a.abs_diff(b) as i32);
+        let swell = |a: usize, b: usize| fade(a, b).recip() - fade(a, b);
+        for (frame, &value) in track.iter().enumerate() {
+            let before = seen.iter().rfind(|it| it.0 <= frame);
+            let expected = match (before, seen.iter().find(|it| it.0 > frame)) {
+                (Some(&(a, x)), Some(&(b, y))) => {
+                    (x * swell(frame, b) + y * swell(a, frame)) / swell(a, b)
+                }
+                (a, b) => a.or(b).map(|&(at, x)| x * fade(at, frame)).unwrap(),
+            };
+            assert_relative_eq!(value, expected, epsilon = 1e-13);
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::simd::{LANES, sum_pairs, vectorised};
+use super::simd::{LANES, dot, sum_terms, vectorised};
 use crate::error::{check_positive, check_size};
 use crate::scalar::precompiled;
 use crate::{Error, Result, Scalar};
@@ -233,17 +233,4 @@ impl<T: Scalar> Sweep<'_, T> {
             );
         });
     }
-}
-
-#[inline(always)]
-fn dot<T: Scalar>(a: &[T], b: &[T]) -> f64 {
-    sum_terms(a, b, |a, b| a * b)
-}
-
-/// [`sum_pairs`] for any length.
-#[inline(always)]
-fn sum_terms<T: Scalar>(a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> f64 {
-    let whole = a.len() - a.len() % LANES;
-    let rest: T = a[whole..].iter().zip(&b[whole..]).map(|(&a, &b)| term(a, b)).sum();
-    (sum_pairs(a, b, term) + rest).as_f64()
 }

@@ -5,13 +5,24 @@ use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
-use faer::{Accum, Mat, MatMut, MatRef, Par};
+use faer::{Accum, ColMut, ColRef, Mat, MatMut, MatRef, Par};
 use rayon::prelude::*;
 
 use crate::{Error, Result, Scalar};
 
 /// Multiplications below which a product is not worth splitting between threads.
 const PARALLEL_WORK: usize = 1 << 21;
+
+/// A column of a matrix that is stored by columns.
+#[inline(always)]
+pub(crate) fn column_slice<T>(column: ColRef<'_, T>) -> &[T] {
+    column.try_as_col_major().expect("the column is contiguous").as_slice()
+}
+
+#[inline(always)]
+pub(crate) fn column_slice_mut<T>(column: ColMut<'_, T>) -> &mut [T] {
+    column.try_as_col_major_mut().expect("the column is contiguous").as_slice_mut()
+}
 
 /// `out = left · right`. Rayon splits the work and faer stays sequential, because faer's own
 /// threads can deadlock inside a parallel loop.
@@ -27,6 +38,13 @@ pub(crate) fn multiply<T: Scalar>(out: MatMut<'_, T>, left: MatRef<'_, T>, right
         (out.par_row_partition_mut(parts).zip(left.par_row_partition(parts)))
             .for_each(|(out, left)| matmul(out, Accum::Replace, left, right, T::one(), Par::Seq));
     }
+}
+
+/// `out = source`.
+pub(crate) fn copy<T: Scalar>(out: MatMut<'_, T>, source: MatRef<'_, T>) {
+    let width = (1usize << 16).div_ceil(out.nrows());
+    let chunks = out.par_col_chunks_mut(width).zip(source.par_col_chunks(width));
+    chunks.for_each(|(mut out, source)| out.copy_from(source));
 }
 
 /// `out += left · right`, on one thread.
@@ -68,7 +86,11 @@ pub(crate) fn gram<T: Scalar>(matrix: MatRef<'_, T>) -> Mat<f64> {
             sum
         })
         .collect();
-    Mat::from_fn(size, size, |i, j| partial_sums.iter().map(|sum| sum[(i, j)].as_f64()).sum())
+    let mut total = Mat::zeros(size, size);
+    for sum in &partial_sums {
+        faer::zip!(&mut total, sum).for_each(|faer::unzip!(total, term)| *total += term.as_f64());
+    }
+    total
 }
 
 /// Eigenvalues, largest first, and eigenvectors of the symmetric matrix with this lower triangle.

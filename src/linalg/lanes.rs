@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Div, Mul, Sub};
 
-use super::simd::{LANES, sum_lanes};
+use super::simd::{Isa, LANES, sum_lanes};
 use crate::Scalar;
 
 /// Within [`vectorised`](super::simd::vectorised), each operation is one instruction.
@@ -25,6 +25,48 @@ impl<T: Scalar> Lanes<T> {
     pub fn sum(self) -> T {
         sum_lanes(self.0)
     }
+
+    #[inline(always)]
+    pub fn from_fn(mut value: impl FnMut(usize) -> T) -> Self {
+        let mut lanes = Self::zero();
+        for lane in 0..LANES {
+            lanes.0[lane] = value(lane);
+        }
+        lanes
+    }
+
+    #[inline(always)]
+    pub fn cast<U: Scalar>(self) -> Lanes<U> {
+        Lanes::from_fn(
+            #[inline(always)]
+            |lane| U::of(self.0[lane].as_f64()),
+        )
+    }
+
+    /// `self · factor + term`.
+    #[inline(always)]
+    pub fn mul_add(mut self, isa: Isa, factor: Self, term: Self) -> Self {
+        for lane in 0..LANES {
+            self.0[lane] = isa.mul_add(self.0[lane], factor.0[lane], term.0[lane]);
+        }
+        self
+    }
+
+    /// Each value moved `BY` lanes up, or down if that is negative, with `fill` in the lanes it leaves.
+    #[inline(always)]
+    pub fn shifted<const BY: isize>(self, fill: T) -> Self {
+        Self::from_fn(
+            #[inline(always)]
+            |lane| self.0.get(lane.wrapping_add_signed(-BY)).copied().unwrap_or(fill),
+        )
+    }
+}
+
+impl<T: Scalar> From<T> for Lanes<T> {
+    #[inline(always)]
+    fn from(value: T) -> Self {
+        Self::splat(value)
+    }
 }
 
 impl Lanes<f32> {
@@ -40,6 +82,24 @@ impl Lanes<f32> {
         }
         (least.into_iter().fold(start, f32::min), most.into_iter().fold(start, f32::max))
     }
+}
+
+/// Belongs in a short loop over [`Lanes`]. The compiler would otherwise vectorise that loop again,
+/// across its turns, with gathers that are ten times slower.
+#[inline(always)]
+pub(crate) fn keep_lanes_whole() {
+    std::hint::black_box(());
+}
+
+/// The first [`LANES`] of `values`, with `fill` for those that it lacks.
+#[inline(always)]
+pub(crate) fn padded<V: Copy>(values: &[V], fill: V) -> [V; LANES] {
+    if let Some(&whole) = values.first_chunk() {
+        return whole;
+    }
+    let mut block = [fill; LANES];
+    block[..values.len()].copy_from_slice(values);
+    block
 }
 
 macro_rules! operators {

@@ -1,12 +1,12 @@
 //! The dense matrix that the solvers work on.
 
+use std::ops::Range;
+
 use faer::{MatMut, MatRef};
 use rayon::prelude::*;
 
-use super::simd::{LANES, vectorised};
+use super::simd::{CACHE_LINE, LANES, prefetch, vectorised};
 use crate::Scalar;
-
-const CACHE_LINE: usize = 64;
 
 /// A column-major matrix whose columns start on a cache line and are padded with zeros to a
 /// multiple of [`LANES`], so that kernels need no remainder loop. Unlike `faer::Mat`, it lends out
@@ -30,6 +30,7 @@ impl<T: Scalar> Panel<T> {
     /// Changes the size of a scratch panel. Its values, the padding too, are then arbitrary.
     pub fn reshape(&mut self, rows: usize, columns: usize) {
         if self.start + rows.next_multiple_of(LANES) * columns > self.storage.len() {
+            self.storage = Vec::new();
             *self = Self::zeros(rows, columns);
         }
         (self.rows, self.columns) = (rows, columns);
@@ -71,6 +72,14 @@ impl<T: Scalar> Panel<T> {
     pub fn column_mut(&mut self, column: usize) -> &mut [T] {
         let stride = self.stride();
         &mut self.storage[self.start + column * stride..][..stride]
+    }
+
+    /// Starts to load some `rows` of `column`, if there is such a column.
+    #[inline(always)]
+    pub fn prefetch(&self, column: usize, rows: Range<usize>) {
+        if column < self.columns {
+            prefetch(&self.column(column)[rows]);
+        }
     }
 
     pub fn par_columns_mut(&mut self) -> rayon::slice::ChunksMut<'_, T> {

@@ -4,7 +4,7 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};
 
 use super::simd::vectorised;
-use super::small::{SMALL, ZERO, sweep};
+use super::small::{SMALL, entry, packed, sweep};
 
 /// For each block row in turn, the block on the diagonal and the two to its right, by columns. The
 /// blocks past the last column are zero.
@@ -181,13 +181,13 @@ fn invert(block: &mut [f64], size: usize) {
         block[0] = block[0].recip();
         return;
     }
-    let mut square = ZERO;
-    for (row, own) in square.iter_mut().zip(block.chunks_exact(size)) {
-        row[..size].copy_from_slice(own);
+    let mut lower = [0.0; packed(SMALL)];
+    for (i, row) in block.chunks_exact(size).enumerate() {
+        lower[packed(i)..][..=i].copy_from_slice(&row[..=i]);
     }
-    sweep(&mut square, 0..size);
-    for (row, own) in square.iter().zip(block.chunks_exact_mut(size)) {
-        own.iter_mut().zip(row).for_each(|(own, swept)| *own = -swept);
+    sweep(&mut lower, 0..size);
+    for (i, row) in block.chunks_exact_mut(size).enumerate() {
+        row.iter_mut().enumerate().for_each(|(j, value)| *value = -lower[entry(i, j)]);
     }
 }
 

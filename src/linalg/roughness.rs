@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 use sprs::CsMat;
 
-use super::simd::{LANES, combine, sum_lanes, vectorised};
+use super::simd::{Isa, LANES, combine, sum_lanes, vectorised_for};
 use crate::Scalar;
 use crate::shape::with_dims;
 
@@ -87,15 +87,14 @@ impl<T: Scalar> Roughness<T> {
         self.rows.is_some()
     }
 
-    /// Writes the reciprocal of one column of the operator's diagonal plus `added`.
+    /// Writes one column of the operator's diagonal plus `added`.
     #[inline(always)]
-    pub fn invert_diagonal(&self, column: usize, added: &[T], out: &mut [T]) {
+    pub fn diagonal(&self, column: usize, added: &[T], out: &mut [T]) {
         let own = self.columns.as_ref().map_or(T::zero(), |term| term.diagonal[column]);
         out.iter_mut().zip(added).for_each(|(out, &added)| *out = added + own);
         if self.couples_rows() {
             out.iter_mut().zip(&self.row_diagonal).for_each(|(out, &entry)| *out += entry);
         }
-        out.iter_mut().for_each(|out| *out = out.recip());
     }
 
     /// Writes the image of `y`, whose columns are `stride` long, plus `diagonal ∘ y`. Returns the
@@ -109,10 +108,10 @@ impl<T: Scalar> Roughness<T> {
         parallel: bool,
     ) -> f64 {
         self.sweep((y, stride), between, out, parallel, |place, between, out| {
-            vectorised(
+            vectorised_for(
                 #[inline(always)]
-                || {
-                    self.write_image((y, stride), between, place.start, out);
+                |isa| {
+                    self.write_image(isa, (y, stride), between, place.start, out);
                     add_diagonal(&diagonal[place.clone()], &y[place], out)
                 },
             )
@@ -129,10 +128,10 @@ impl<T: Scalar> Roughness<T> {
     ) {
         self.sweep((y, stride), between, out, parallel, |place, between, out| {
             let mut image = vec![T::zero(); out.len()];
-            vectorised(
+            vectorised_for(
                 #[inline(always)]
-                || {
-                    self.write_image((y, stride), between, place.start, &mut image);
+                |isa| {
+                    self.write_image(isa, (y, stride), between, place.start, &mut image);
                     out.iter_mut().zip(&image).for_each(|(out, &image)| *out -= image);
                 },
             );
@@ -155,12 +154,11 @@ impl<T: Scalar> Roughness<T> {
         if let Some(term) = &self.columns {
             let chunks = between.par_chunks_mut(size).enumerate().with_min_len(grain);
             chunks.for_each(|(chunk, between)| {
-                vectorised(
+                vectorised_for(
                     #[inline(always)]
-                    || {
+                    |isa| {
                         for (column, out) in (chunk * width..).zip(between.chunks_mut(stride)) {
-                            let (columns, values) = term.inner.row(column);
-                            combine(out, y, stride, columns, values);
+                            combine(isa, out, y, stride, term.inner.row(column));
                         }
                     },
                 );
@@ -174,13 +172,20 @@ impl<T: Scalar> Roughness<T> {
 
     /// Writes the columns of the image that start at value `start`.
     #[inline(always)]
-    fn write_image(&self, (y, stride): (&[T], usize), between: &[T], start: usize, out: &mut [T]) {
+    fn write_image(
+        &self,
+        isa: Isa,
+        (y, stride): (&[T], usize),
+        between: &[T],
+        start: usize,
+        out: &mut [T],
+    ) {
         for (column, out) in (start / stride..).zip(out.chunks_mut(stride)) {
-            let (columns, values) = match &self.columns {
+            let row = match &self.columns {
                 Some(term) => term.outer.row(column),
                 None => Default::default(),
             };
-            combine(out, between, stride, columns, values);
+            combine(isa, out, between, stride, row);
             if let Some((matrix, dims)) = &self.rows {
                 with_dims!(*dims, D => add_along_column::<T, D>(matrix, &y[column * stride..][..stride], out));
             }

@@ -4,9 +4,11 @@ use crate::Scalar;
 
 /// The value below which a share `level` of `values` lies, or `None` if there are none.
 pub(crate) fn quantile(values: impl IntoIterator<Item = f64>, level: f64) -> Option<f64> {
-    let mut values: Vec<f64> = values.into_iter().collect();
-    let rank = ((level * values.len() as f64) as usize).min(values.len().checked_sub(1)?);
-    Some(*values.select_nth_unstable_by(rank, f64::total_cmp).1)
+    fn select(mut values: Vec<f64>, level: f64) -> Option<f64> {
+        let rank = ((level * values.len() as f64) as usize).min(values.len().checked_sub(1)?);
+        Some(*values.select_nth_unstable_by(rank, f64::total_cmp).1)
+    }
+    select(values.into_iter().collect(), level)
 }
 
 pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
@@ -18,7 +20,10 @@ pub(crate) fn weighted_quantile(
     pairs: impl IntoIterator<Item = (f64, f64)>,
     level: f64,
 ) -> Option<f64> {
-    let mut pairs = Vec::from_iter(pairs);
+    select_by_weight(Vec::from_iter(pairs), level)
+}
+
+fn select_by_weight(mut pairs: Vec<(f64, f64)>, level: f64) -> Option<f64> {
     pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     let mut left = level * pairs.iter().map(|pair| pair.1).sum::<f64>();
     let passes = |pair: &&(f64, f64)| {
@@ -37,14 +42,18 @@ pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
 
 /// The root of the mean square of `(value, weight)` pairs, without overflow.
 pub(crate) fn root_mean_square(pairs: impl IntoIterator<Item = (f64, f64)>) -> Option<f64> {
-    let add = |(norm, total): (f64, f64), (value, weight): (f64, f64)| {
-        (norm.hypot(value * weight.sqrt()), total + weight)
-    };
-    let (norm, total) = pairs.into_iter().fold((0.0, 0.0), add);
-    (total > 0.0).then(|| norm / total.sqrt())
+    let (terms, weights): (Vec<f64>, Vec<f64>) =
+        pairs.into_iter().map(|(value, weight)| (value * weight.sqrt(), weight)).unzip();
+    let total: f64 = weights.iter().sum();
+    (total > 0.0).then(|| faer::ColRef::from_slice(&terms).norm_l2() / total.sqrt())
 }
 
 #[inline(always)]
 pub(crate) fn squared_distance<T: Scalar>(a: &[T], b: &[T]) -> f64 {
     a.iter().zip(b).map(|(a, b)| (a.as_f64() - b.as_f64()).powi(2)).sum()
+}
+
+/// Sums in order, so that the result does not depend on the threads.
+pub(crate) fn total<const N: usize>(parts: &[[f64; N]]) -> [f64; N] {
+    std::array::from_fn(|i| parts.iter().map(|part| part[i]).sum())
 }

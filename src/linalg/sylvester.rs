@@ -1,8 +1,10 @@
 //! The generalised Sylvester operator of the papers' Y-step.
 
 use faer::{Mat, MatMut, MatRef};
+use rayon::prelude::*;
 use sprs::CsMat;
 
+use super::dense::copy;
 use super::panel::Panel;
 use super::roughness::Roughness;
 use super::{ConjugateGradient, Convergence};
@@ -78,9 +80,12 @@ impl<T: Scalar> Sylvester<T> {
         let sylvester = self;
         precompiled!(T, |sylvester: &Sylvester<T>, y: MatRef<'_, T>| -> Result<Mat<T>> {
             let y = sylvester.checked(y)?;
-            let (mut between, mut image) = (y.clone(), y.clone());
+            let [mut between, mut image] = [(); 2].map(|()| Panel::zeros(y.rows(), y.columns()));
             sylvester.multiply(y.values(), between.values_mut(), image.values_mut());
-            Ok(image.as_ref().to_owned())
+            drop((y, between));
+            let mut out = Mat::zeros(image.rows(), image.columns());
+            copy(out.as_mut(), image.as_ref());
+            Ok(out)
         })
     }
 
@@ -101,24 +106,18 @@ impl<T: Scalar> Sylvester<T> {
                          y: MatMut<'_, T>,
                          solver: &mut ConjugateGradient<T>|
          -> Result<Convergence> {
-            let mut y = y;
             let (rhs, mut guess) = (sylvester.checked(rhs)?, sylvester.checked(y.as_ref())?);
-            let (mut between, mut diagonal) = (rhs.clone(), rhs.clone());
-            for column in 0..diagonal.columns() {
-                let entries = diagonal.column_mut(column);
-                sylvester.roughness.invert_diagonal(
-                    column,
-                    sylvester.weights.column(column),
-                    entries,
-                );
-                entries.iter_mut().for_each(|entry| *entry = entry.recip());
+            let [mut between, mut diagonal] =
+                [(); 2].map(|()| Panel::zeros(rhs.rows(), rhs.columns()));
+            diagonal.par_columns_mut().enumerate().for_each(|(column, entries)| {
+                sylvester.roughness.diagonal(column, sylvester.weights.column(column), entries);
                 entries[rhs.rows()..].fill(T::one());
-            }
+            });
             let multiply =
                 |y: &[T], out: &mut [T]| sylvester.multiply(y, between.values_mut(), out);
             let outcome =
                 solver.solve(multiply, diagonal.values(), rhs.values(), guess.values_mut())?;
-            y.copy_from(guess.as_ref());
+            copy(y, guess.as_ref());
             Ok(outcome)
         })
     }
@@ -136,7 +135,7 @@ impl<T: Scalar> Sylvester<T> {
 
 fn padded<T: Scalar>(matrix: MatRef<'_, T>) -> Panel<T> {
     let mut panel = Panel::zeros(matrix.nrows(), matrix.ncols());
-    panel.as_mut().copy_from(matrix);
+    copy(panel.as_mut(), matrix);
     panel
 }
 

@@ -2,7 +2,7 @@
 
 use super::candidate::{Candidate, Role};
 use super::stages::Recipe;
-use super::tuning::MARKERS;
+use super::tuning::{LARGE_ENTRIES, MARKERS};
 use crate::data::Input;
 use crate::graph::Graph;
 use crate::solvers::estimator::{Estimator, Method};
@@ -61,10 +61,14 @@ impl Auto {
             self.graph.iter().fold(LocalRank::default().effort(self.effort), LocalRank::graph);
         let (marker_gp, copc) = (MarkerGp::default(), Copc::default().0);
         let smoother = Smoother::default();
-        let line_up = |Shape { points, dims, .. }: Shape| {
+        let line_up = |Shape { frames, points, dims }: Shape| {
             // A quick solve has no time for rivals that are slower than itself.
             let unless_quick = |role| Some(role).filter(|_| self.effort > Effort::Quick);
-            let [local_rank_role, marker_gp_role, copc_role] = if points <= MARKERS[0] {
+            // MarkerGp costs as much for a number as for a position, so here it must earn its place.
+            let is_large_matrix = dims == 1 && frames * points > LARGE_ENTRIES;
+            let [local_rank_role, marker_gp_role, copc_role] = if points <= MARKERS[0]
+                && !is_large_matrix
+            {
                 [Some(SlowRival).filter(|_| points > dims + 1), Some(Favourite), Some(SlowRival)]
             } else if dims == 1 {
                 // Nothing about a plain matrix suggests that its columns have neighbours.

@@ -6,7 +6,7 @@ use super::assess::Assessor;
 use super::blend::{Blend, Residuals};
 use super::candidate::{Candidate, Role};
 use super::excerpt::Excerpt;
-use super::tuning::CONVINCING;
+use super::tuning::{BASELINE_ENTRIES, CONVINCING};
 use crate::data::Weight;
 use crate::solvers::estimator::{Denoised, Estimate, Problem};
 use crate::solvers::report::Report;
@@ -188,16 +188,22 @@ impl<T: Scalar> Trials<'_, T> {
     }
 
     /// A candidate's trial, and its errors. A baseline takes each track alone, so it gets only the
-    /// tested ones until it proves useful.
+    /// tested ones, a batch at a time, until it proves useful.
     fn run(&mut self, candidate: &Candidate<'_, T>) -> Result<(Estimate<T>, Residuals)> {
         let (training, holdout) = (self.training(), self.holdout);
         if candidate.role == Role::Baseline {
-            let tested = Vec::from_iter(holdout.columns().map(|column| column as u32));
-            let trial = candidate.estimate(training.select(&tested), &self.problem)?;
-            let place = |column| tested.partition_point(|&it| (it as usize) < column);
-            let residuals = Residuals::at(&trial.tracks, holdout, place);
+            let (mut residuals, mut trial) = (Residuals::default(), None);
+            let runs = Vec::from_iter(holdout.hidden.chunk_by(|a, b| a.column == b.column));
+            for runs in runs.chunks(BASELINE_ENTRIES.div_ceil(training.shape.frames)) {
+                let tested = Vec::from_iter(runs.iter().map(|run| run[0].column as u32));
+                let trial =
+                    trial.insert(candidate.estimate(training.select(&tested), &self.problem)?);
+                for (place, run) in runs.iter().enumerate() {
+                    residuals.extend(&trial.tracks, run, |_| place);
+                }
+            }
             self.baseline = self.baseline.min(residuals.root_mean_square(holdout, |_| 1.0));
-            return Ok((trial, residuals));
+            return Ok((trial.expect("a contest has a hold-out"), residuals));
         }
         let mut trial = candidate.estimate(training.clone(), &self.problem)?;
         self.denoised.iter().for_each(|denoised| denoised.widen(&mut trial));
@@ -206,7 +212,8 @@ impl<T: Scalar> Trials<'_, T> {
             self.denoised = Denoised::take(&mut trial, self.given);
             self.cleaned = Some(trial.tracks.clone().with_lines());
         }
-        let residuals = Residuals::at(&trial.tracks, holdout, |column| column);
+        let mut residuals = Residuals::default();
+        residuals.extend(&trial.tracks, &holdout.hidden, |column| column);
         Ok((trial, residuals))
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::blend::Residuals;
 use super::candidate::{Candidate, Role};
-use super::tuning::{EXCERPT_ENTRIES, EXCERPT_POINTS, HOPELESS};
+use super::tuning::{EXCERPT_ENTRIES, EXCERPT_POINTS, HOPELESS, LARGE_ENTRIES};
 use crate::Scalar;
 use crate::linalg::statistics::squared_distance;
 use crate::solvers::estimator::Problem;
@@ -30,7 +30,9 @@ impl<T: Scalar> Excerpt<T> {
             return None;
         }
         // Long gaps need as long a stretch around them, which is then thinned out.
-        let count = EXCERPT_ENTRIES / shape.points.min(EXCERPT_POINTS);
+        let entries =
+            EXCERPT_ENTRIES.max(training.weights.len() / (LARGE_ENTRIES / EXCERPT_ENTRIES));
+        let count = entries / shape.points.min(EXCERPT_POINTS);
         let lengths = Vec::from_iter(holdout.gaps(training).map(|(_, gap)| gap.len()));
         let typical = lengths.iter().map(|length| length * length).sum::<usize>()
             / lengths.iter().sum::<usize>();

@@ -7,6 +7,7 @@ use super::candidate::Candidate;
 use super::contest::{Contest, Entrant};
 use super::screen::Finding;
 use crate::solvers::estimator::{Denoised, Estimate, Problem};
+use crate::solvers::report::Report;
 use crate::tracks::{Holdout, Tracks};
 use crate::{Result, Scalar};
 
@@ -33,6 +34,7 @@ pub(super) fn conclude<T: Scalar>(
                 holdout,
                 count > 1,
                 &problem,
+                &mut report,
             )?,
         };
         denoised.iter().for_each(|denoised: &Denoised<T>| denoised.widen(&mut estimate));
@@ -78,24 +80,27 @@ fn final_estimate<T: Scalar>(
     holdout: &Holdout<T>,
     has_rivals: bool,
     problem: &Problem<'_, T>,
+    report: &mut Report,
 ) -> Result<Estimate<T>> {
     let Some(mut trial) = trial else { return candidate.estimate(tracks.clone(), problem) };
     let (run, resume) = (&problem.monitor.run, trial.resume.take());
-    let solve = |start: Option<Tracks<T>>| match resume.zip(start) {
-        Some((resume, start)) => {
-            resume(start, tracks, problem).map(|estimate| candidate.completed(estimate))
+    let solve = |start: Tracks<T>| match resume {
+        Some(resume) => resume(start, tracks, problem).map(|it| candidate.completed(it)),
+        None => {
+            drop(start);
+            candidate.estimate(tracks.clone(), problem)
         }
-        None => candidate.estimate(tracks.clone(), problem),
     };
-    if !has_rivals && !run.can_be_interrupted() {
-        return solve(Some(trial.tracks));
+    let is_interrupted = problem.monitor.is_interrupted();
+    let needs_fallback = (has_rivals || run.can_be_interrupted()) && !trial.hints.resumes_safely;
+    if !needs_fallback && !is_interrupted {
+        return solve(trial.tracks);
     }
-    let estimate = (!problem.monitor.is_interrupted()).then(|| solve(Some(trial.tracks.clone())));
-    match estimate {
-        Some(Ok(estimate)) if !estimate.status.is_interruption() => Ok(estimate),
-        _ => {
-            holdout.restore(&mut trial.tracks);
-            Ok(Estimate { status: problem.monitor.interruption().unwrap_or(trial.status), ..trial })
-        }
+    match (!is_interrupted).then(|| solve(trial.tracks.clone())) {
+        Some(Ok(estimate)) if !estimate.status.is_interruption() => return Ok(estimate),
+        Some(Err(error)) => report.failures.push((candidate.name(), error)),
+        _ => {}
     }
+    holdout.restore(&mut trial.tracks);
+    Ok(Estimate { status: problem.monitor.interruption().unwrap_or(trial.status), ..trial })
 }

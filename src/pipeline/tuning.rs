@@ -36,9 +36,13 @@ pub const DUPLICATE_PROOF: usize = 6;
 pub const MARKERS: [usize; 2] = [256, 500];
 /// The favourite has found real structure if interpolation errs this many times as much.
 pub const CONVINCING: f64 = 5.0;
+/// The entries that a baseline is tried on at a time.
+pub const BASELINE_ENTRIES: usize = 1 << 18;
 /// The most points and entries of the excerpt on which a slow rival is tried first.
 pub const EXCERPT_POINTS: usize = 500;
 pub const EXCERPT_ENTRIES: usize = 25_000;
+/// Past this many entries the excerpt grows in proportion, and a plain matrix is not taken for markers.
+pub const LARGE_ENTRIES: usize = 2_000_000;
 /// An excerpt leaves less to learn from, so a rival goes on unless it errs this many times as much
 /// as the others: in an excerpt of the frames, and in one of the points.
 pub const HOPELESS: [f64; 2] = [1.5, 2.5];

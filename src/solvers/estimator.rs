@@ -129,4 +129,6 @@ pub(crate) struct Hints<T> {
     pub depths: Vec<u8>,
     /// For a trial at less effort, the share of its errors that the final solve should not make.
     pub expected_gain: f64,
+    /// For a trial, whether resuming cannot fail and only improves it, however soon it is interrupted.
+    pub resumes_safely: bool,
 }

@@ -7,7 +7,7 @@ use super::tuning::EXTENSION_STEPS;
 use crate::graph::{Graph, Laplacian};
 use crate::linalg::ConjugateGradient;
 use crate::linalg::panel::Panel;
-use crate::linalg::simd::{combine, vectorised};
+use crate::linalg::simd::{combine, vectorised_for};
 use crate::{Result, Scalar};
 
 pub(crate) struct Extension<'a> {
@@ -69,9 +69,9 @@ impl<'a> Extension<'a> {
         };
         let multiply = |rows: &[(Vec<u32>, Vec<T>)], source: &[T], out: &mut [T]| {
             out.par_chunks_mut(stride).zip(rows).for_each(|(out, (columns, weights))| {
-                vectorised(
+                vectorised_for(
                     #[inline(always)]
-                    || combine(out, source, stride, columns, weights),
+                    |isa| combine(isa, out, source, stride, (columns, weights)),
                 )
             });
         };

@@ -6,9 +6,11 @@ use rayon::prelude::*;
 
 use super::anchors::frame_counts;
 use super::matrix::Tracks;
+use super::splines::knots;
 use super::tuning::CHANCE_ALLOWANCE;
 use crate::Scalar;
 use crate::data::Weight;
+use crate::linalg::simd::vectorised;
 
 /// What a gap's own track says about it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,8 +28,8 @@ impl Kind {
     pub const COUNT: usize = 2 * (Self::LONGEST as usize + 1);
 
     pub fn of(gap: &Range<usize>, frames: usize) -> Self {
-        let length = (gap.len().ilog2() / 2).min(Self::LONGEST) as u8;
-        Self { length, open: gap.start == 0 || gap.end == frames }
+        let length = (gap.len().max(1).ilog2() / 2).min(Self::LONGEST) as u8;
+        Self { length, open: (gap.start == 0) | (gap.end == frames) }
     }
 
     pub fn index(self) -> usize {
@@ -80,8 +82,11 @@ impl GapSummary {
         });
         let of_column = |weights: &[Weight]| {
             let mut missing = [0; Kind::COUNT];
-            for gap in gaps(weights).filter(|gap| gap.len() < frames) {
-                missing[Kind::of(&gap, frames).index()] += before[gap.end] - before[gap.start];
+            let (knots, mut start) = (knots(weights), 0);
+            // From knot to knot, since a random mask would make `gaps` mispredict every branch.
+            for &end in knots.iter().chain(knots.first().and(Some(&frames))) {
+                missing[Kind::of(&(start..end), frames).index()] += before[end] - before[start];
+                start = end + 1;
             }
             missing
         };
@@ -101,20 +106,25 @@ pub(crate) fn occlusion<T: Scalar, N: Iterator<Item = usize>>(
     let (mut observed, mut dark, mut lit) =
         (vec![0u64; frames], vec![0u32; frames], vec![0u16; frames]);
     let (mut count, mut members) = (0.0, 0.0);
-    for neighbourhood in neighbourhoods {
-        lit.fill(0);
-        for member in neighbourhood.take(u16::MAX.into()) {
-            lit.iter_mut()
-                .zip(tracks.weights(member))
-                .for_each(|(lit, weight)| *lit += u16::from(weight.is_observed()));
-            members += 1.0;
-        }
-        for ((observed, dark), &lit) in observed.iter_mut().zip(&mut dark).zip(&lit) {
-            *observed += u64::from(lit);
-            *dark += u32::from(lit == 0);
-        }
-        count += 1.0;
-    }
+    vectorised(
+        #[inline(always)]
+        || {
+            for neighbourhood in neighbourhoods {
+                lit.fill(0);
+                for member in neighbourhood.take(u16::MAX.into()) {
+                    lit.iter_mut()
+                        .zip(tracks.weights(member))
+                        .for_each(|(lit, weight)| *lit += u16::from(weight.is_observed()));
+                    members += 1.0;
+                }
+                for ((observed, dark), &lit) in observed.iter_mut().zip(&mut dark).zip(&lit) {
+                    *observed += u64::from(lit);
+                    *dark += u32::from(lit == 0);
+                }
+                count += 1.0;
+            }
+        },
+    );
     let (mut excess, mut missing) = (0.0, f64::MIN_POSITIVE);
     for (&observed, &dark) in observed.iter().zip(&dark).filter(|&(&observed, _)| observed > 0) {
         let lost = 1.0 - observed as f64 / members;

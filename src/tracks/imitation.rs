@@ -40,7 +40,7 @@ pub(super) struct Imitator<'a, T> {
 
 impl<'a, T: Scalar> Imitator<'a, T> {
     pub fn new(tracks: &'a Tracks<T>, summary: &'a GapSummary, random: Pcg64Mcg) -> Self {
-        let (neighbours, weights) = (Neighbours::new(tracks), tracks.weights.clone());
+        let (neighbours, weights) = (Neighbours::new(tracks).prepared(), tracks.weights.clone());
         let left = summary.observations.clone();
         Self {
             tracks,

@@ -6,6 +6,8 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use rayon::prelude::*;
+
 use super::gaps::Kind;
 use super::matrix::Tracks;
 use super::tuning::{FEW_POINTS, NEIGHBOURS, SEARCHED_ENTRIES};
@@ -55,6 +57,14 @@ impl<'a, T: Scalar> Neighbours<'a, T> {
         let frames = tracks.shape.frames;
         let step = tracks.weights.len().div_ceil(SEARCHED_ENTRIES).min(frames.div_ceil(8));
         Self { tracks, step, keys: (0..frames.div_ceil(step)).map(|_| OnceLock::new()).collect() }
+    }
+
+    /// Builds every search now, in parallel, for a caller that will go through them on one thread.
+    pub fn prepared(self) -> Self {
+        self.keys.par_iter().enumerate().for_each(|(key, search)| {
+            search.get_or_init(|| self.search_of(key * self.step));
+        });
+        self
     }
 
     /// Up to `count` other columns, nearest first, that were beside `column` when it was observed

@@ -2,19 +2,24 @@
 
 use std::ops::Range;
 
+use faer::MatMut;
 use rayon::prelude::*;
 
 use super::matrix::Tracks;
 use super::units::Units;
 use crate::data::{Mask, Weight};
 use crate::graph::Graph;
+use crate::linalg::dense::column_slice_mut;
 use crate::linalg::panel::Panel;
+use crate::linalg::simd::AHEAD;
 use crate::linalg::statistics::median;
 use crate::shape::with_dims;
 use crate::{Observations, Result, Scalar, Sequence, SequenceRef, Shape};
 
 /// Points and frames transposed together, so that both sides of the copy use whole cache lines.
 const TILE: [usize; 2] = [32, 16];
+/// Points that one task writes back.
+const STRETCH: usize = 1024;
 
 /// A run of frames of some of the input's points.
 #[derive(Debug, Clone)]
@@ -110,12 +115,12 @@ impl Part {
 
     /// The inverse of [`gather`](Self::gather), into the part's frames of a row-major array.
     pub fn scatter<T: Scalar>(&self, values: &Panel<T>, frames: &mut [T]) {
-        self.write(values, frames, |column| self.units(column));
+        self.write(values, frames, &|column| self.units(column));
     }
 
     /// The same for one length for each column and frame.
     pub fn scatter_lengths<T: Scalar>(&self, lengths: &Panel<T>, frames: &mut [T]) {
-        self.write(lengths, frames, |column| Units { origin: [0.0; 3], ..self.units(column) });
+        self.write(lengths, frames, &|column| Units { origin: [0.0; 3], ..self.units(column) });
     }
 
     /// `tracks` in the input's units and numbering, with the points of other parts missing.
@@ -143,19 +148,28 @@ impl Part {
         &self,
         values: &Panel<T>,
         out: &mut [T],
-        units: impl Fn(usize) -> Units + Sync,
+        units: &(dyn Fn(usize) -> Units + Sync),
     ) {
-        let (dims, columns) = (values.rows() / self.frames.len(), self.columns());
-        let width = self.whole.points * dims;
-        out.par_chunks_mut(TILE[1] * width).enumerate().for_each(|(tile, out)| {
-            with_dims!(dims, D => for &(point, column) in &columns {
-                let Units { origin, scale } = units(column as usize);
-                let track = &values.column(column as usize).as_chunks::<D>().0[tile * TILE[1]..];
-                for (cloud, position) in out.chunks_exact_mut(width).zip(track) {
-                    cloud.as_chunks_mut::<D>().0[point as usize] =
-                        std::array::from_fn(|axis| T::of(position[axis].as_f64() * scale + origin[axis]));
-                }
-            })
+        let (dims, mut columns) = (values.rows() / self.frames.len(), self.columns());
+        columns.sort_unstable();
+        let out =
+            MatMut::from_column_major_slice_mut(out, self.whole.points * dims, self.frames.len());
+        out.par_col_chunks_mut(TILE[1]).enumerate().for_each(|(tile, frames)| {
+            let rows = tile * TILE[1] * dims..(tile * TILE[1] + frames.ncols()) * dims;
+            frames.par_row_chunks_mut(STRETCH * dims).enumerate().for_each(|(stretch, frames)| {
+                let [start, end] = [stretch, stretch + 1]
+                    .map(|it| columns.partition_point(|&(point, _)| (point as usize) < it * STRETCH));
+                let mut clouds = Vec::from_iter(frames.col_iter_mut().map(column_slice_mut));
+                with_dims!(dims, D => for (place, &(point, column)) in (start..).zip(&columns[start..end]) {
+                    columns.get(place + AHEAD).inspect(|next| values.prefetch(next.1 as usize, rows.clone()));
+                    let Units { origin, scale } = units(column as usize);
+                    let track = values.column(column as usize)[rows.clone()].as_chunks::<D>().0;
+                    for (cloud, position) in clouds.iter_mut().zip(track) {
+                        cloud.as_chunks_mut::<D>().0[point as usize % STRETCH] =
+                            std::array::from_fn(|axis| T::of(position[axis].as_f64() * scale + origin[axis]));
+                    }
+                })
+            });
         });
     }
 }

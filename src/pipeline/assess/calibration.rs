@@ -3,13 +3,13 @@
 
 use rayon::prelude::*;
 
-use super::error_features::{ErrorFeatures, FEATURES, Rows, at};
+use super::error_features::{ErrorFeatures, FEATURES, Rows};
 use crate::Scalar;
 use crate::data::Weight;
 use crate::linalg::approximate::exp2;
 use crate::linalg::panel::Panel;
-use crate::linalg::simd::vectorised;
-use crate::linalg::small::{ZERO, sweep};
+use crate::linalg::simd::{dot, vectorised};
+use crate::linalg::small::{entry, packed, sweep};
 use crate::linalg::statistics::{median, quantile, weighted_quantile};
 use crate::pipeline::tuning::{
     ATTACHED, CAUTION, COVERAGE, DISAGREEMENT, OWN_REGRESSION, USUAL_SLOPES,
@@ -19,7 +19,7 @@ use crate::solvers::estimator::Radii;
 /// One hidden entry.
 #[derive(Clone, Copy)]
 pub(crate) struct Sample {
-    pub(super) features: [f64; FEATURES],
+    pub(super) features: [f32; FEATURES],
     pub(super) error: f64,
     pub(super) importance: f64,
     pub(super) is_placed: bool,
@@ -57,7 +57,7 @@ impl Calibration {
     pub fn radii<T: Scalar>(&self, features: &ErrorFeatures<'_, T>) -> Radii<T> {
         let (given, shape) = (features.lines, features.lines.shape);
         let mut values = Panel::zeros(shape.frames, shape.points);
-        let fill = |rows: &mut Rows, (column, radii): (usize, &mut [T])| {
+        let fill = |(rows, wanted): &mut (Rows, Vec<bool>), (column, radii): (usize, &mut [T])| {
             let (weights, radii) = (given.weights(column), &mut radii[..shape.frames]);
             if Weight::count(weights) == shape.frames
                 || features.estimate.tracks.at(column, 0)[0].is_nan()
@@ -66,27 +66,14 @@ impl Calibration {
             }
             features.of(column, rows);
             let share = Weight::count(weights).max(1) as f64 / shape.frames as f64;
-            let [unplaced, placed] =
-                &self.0.map(|it| Regression { floor: it.floor / share.sqrt(), ..it });
-            // Nearly every entry is placed, so one loop without branches does them all.
-            vectorised(
-                #[inline(always)]
-                || {
-                    let rows = rows.each_ref().map(|row| &row[..radii.len()]);
-                    for (frame, (radius, weight)) in radii.iter_mut().zip(weights).enumerate() {
-                        let own = placed.radius(rows.map(|row| f64::from(row[frame])));
-                        *radius = T::of(own * f64::from(!weight.is_observed()));
-                    }
-                },
-            );
             let mut sums = [0.0; 2];
-            for (frame, radius) in radii.iter_mut().enumerate() {
-                let mut regression = placed;
-                if !features.is_placed(column, frame) && !weights[frame].is_observed() {
-                    (regression, *radius) = (unplaced, T::of(unplaced.radius(at(rows, frame))));
+            for (regression, is_placed) in self.0.iter().zip([false, true]) {
+                features.missing(column, is_placed, wanted);
+                if wanted.contains(&true) {
+                    let floor = regression.floor / share.sqrt() as f32;
+                    let squares = Regression { floor, ..*regression }.write(rows, wanted, radii);
+                    sums = [sums[0] + squares * regression.variance_per_square, sums[1] + squares];
                 }
-                let square = radius.as_f64().powi(2);
-                sums = [sums[0] + square * regression.variance_per_square, sums[1] + square];
             }
             sums
         };
@@ -101,11 +88,11 @@ impl Calibration {
 /// log₂ radius = intercept + slopes · features.
 #[derive(Clone, Copy)]
 struct Regression {
-    intercept: f64,
-    slopes: [f64; FEATURES],
+    intercept: f32,
+    slopes: [f32; FEATURES],
     /// The share of the disagreement that is added, and the inverse of the greatest radius.
-    floor: f64,
-    curb: f64,
+    floor: f32,
+    curb: f32,
     /// The sum of the squared errors over the sum of the squared radii.
     variance_per_square: f64,
 }
@@ -117,39 +104,67 @@ impl Regression {
         let log_error = |sample: &Sample| (sample.error + floor).log2();
         let mut regression = Self {
             intercept: 0.0,
-            slopes: slopes(samples, log_error),
+            slopes: slopes(samples, log_error).map(|slope| slope as f32),
             floor: 0.0,
             curb: 0.0,
             variance_per_square: 1.0,
         };
-        let ratios = samples.iter().map(|sample| {
-            ((sample.error + rounding) / regression.radius(sample.features), sample.importance)
-        });
-        regression.intercept = (margin * weighted_quantile(ratios, COVERAGE)?).log2();
+        let ratios = samples
+            .iter()
+            .map(|sample| ((sample.error + rounding) / regression.at(sample), sample.importance));
+        regression.intercept = (margin * weighted_quantile(ratios, COVERAGE)?).log2() as f32;
         let usual = quantile(samples.iter().map(|sample| sample.error), COVERAGE)?;
-        regression.curb = body.map_or(0.0, |body| (ATTACHED * body).max(2.0 * usual).recip());
+        regression.curb =
+            body.map_or(0.0, |body| (ATTACHED * body).max(2.0 * usual).recip() as f32);
         let total = |term: &dyn Fn(&Sample) -> f64| {
             samples.iter().map(|sample| sample.importance * term(sample).powi(2)).sum::<f64>()
         };
         // One freak among the samples should not set the estimate for everything.
         let cap = match body {
-            Some(_) => regression.curb.recip(),
+            Some(_) => f64::from(regression.curb.recip()),
             None => quantile(samples.iter().map(|sample| sample.error), 0.999)?,
         };
-        regression.variance_per_square = total(&|sample| sample.error.min(cap))
-            / total(&|sample| regression.radius(sample.features));
-        Some(Self { floor: body.map_or(0.0, |_| DISAGREEMENT), ..regression })
+        regression.variance_per_square =
+            total(&|sample| sample.error.min(cap)) / total(&|sample| regression.at(sample));
+        Some(Self { floor: body.map_or(0.0, |_| DISAGREEMENT as f32), ..regression })
+    }
+
+    fn at(&self, sample: &Sample) -> f64 {
+        self.radius(sample.features).into()
+    }
+
+    /// Writes the `radii` that are `wanted`, and returns the sum of their squares.
+    fn write<T: Scalar>(self, rows: &Rows, wanted: &[bool], radii: &mut [T]) -> f64 {
+        vectorised(
+            #[inline(always)]
+            || {
+                let (before, frames) = (dot(radii, radii), radii.len());
+                let [a, b, c, d, e] = rows;
+                let (a, b, c, d, e) =
+                    (&a[..frames], &b[..frames], &c[..frames], &d[..frames], &e[..frames]);
+                for (i, (radius, &is_wanted)) in radii.iter_mut().zip(&wanted[..frames]).enumerate()
+                {
+                    let own = T::of(self.radius([a[i], b[i], c[i], d[i], e[i]]).into());
+                    *radius += if is_wanted { own } else { T::zero() };
+                }
+                (dot(radii, radii) - before).max(0.0)
+            },
+        )
     }
 
     #[inline(always)]
-    fn radius(&self, features: [f64; FEATURES]) -> f64 {
-        let exponent = self.intercept
-            + self.slopes.iter().zip(features).map(|(slope, feature)| slope * feature).sum::<f64>();
+    fn radius(&self, features: [f32; FEATURES]) -> f32 {
+        // The squares of these powers of two stay in range.
+        const REACH: f32 = 62.0;
+        let mut exponent = self.intercept;
+        for (slope, feature) in self.slopes.iter().zip(features) {
+            exponent += slope * feature;
+        }
         let [_, depth, _, disagreement, _] = features;
-        let floor = self.floor as f32 * exp2((depth + disagreement) as f32);
-        let learned = f64::from(exp2(exponent as f32));
-        let square = learned * learned + f64::from(floor * floor);
-        (square / (1.0 + square * self.curb * self.curb)).sqrt()
+        let floor = self.floor * exp2(depth + disagreement);
+        let learned = exp2(exponent.clamp(-REACH, REACH));
+        let square = learned * learned + floor * floor;
+        (square.recip() + self.curb * self.curb).sqrt().recip()
     }
 }
 
@@ -157,33 +172,34 @@ impl Regression {
 fn slopes(samples: &[Sample], response: impl Fn(&Sample) -> f64) -> [f64; FEATURES] {
     const SIZE: usize = FEATURES + 1;
     let row = |sample: &Sample| -> [f64; SIZE] {
-        std::array::from_fn(|i| if i == 0 { response(sample) } else { sample.features[i - 1] })
+        std::array::from_fn(
+            |i| if i == 0 { response(sample) } else { sample.features[i - 1].into() },
+        )
     };
     let rows: Vec<_> = samples.iter().map(row).collect();
     let mean: [f64; SIZE] =
         std::array::from_fn(|i| rows.iter().map(|row| row[i]).sum::<f64>() / rows.len() as f64);
-    let mut moments = ZERO;
+    let mut moments = [0.0; packed(SIZE)];
     for row in &rows {
         for i in 0..SIZE {
-            (0..SIZE).for_each(|j| moments[i][j] += (row[i] - mean[i]) * (row[j] - mean[j]));
+            (0..=i).for_each(|j| moments[entry(i, j)] += (row[i] - mean[i]) * (row[j] - mean[j]));
         }
     }
     let placed = samples.iter().filter(|sample| sample.is_placed).count();
     let kind = usize::from(2 * placed > samples.len());
     let (usual, caution) = (USUAL_SLOPES[kind], 10.0 + CAUTION[kind] * rows.len() as f64);
     for i in 1..SIZE {
-        moments[i][i] += caution;
-        moments[0][i] += caution * usual[i - 1];
-        moments[i][0] = moments[0][i];
+        moments[entry(i, i)] += caution;
+        moments[entry(i, 0)] += caution * usual[i - 1];
     }
     loop {
         let mut solved = moments;
         sweep(&mut solved, 1..SIZE);
-        let Some(wrong) = (1..SIZE).find(|&i| solved[0][i] < 0.0) else {
-            return std::array::from_fn(|feature| solved[0][feature + 1]);
+        let Some(wrong) = (1..SIZE).find(|&i| solved[entry(i, 0)] < 0.0) else {
+            return std::array::from_fn(|feature| solved[entry(feature + 1, 0)]);
         };
         for other in (0..SIZE).filter(|&other| other != wrong) {
-            (moments[wrong][other], moments[other][wrong]) = (0.0, 0.0);
+            moments[entry(wrong, other)] = 0.0;
         }
     }
 }

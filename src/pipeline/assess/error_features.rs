@@ -1,9 +1,11 @@
 //! What can be seen, without the truth, of how hard each point was to fill.
 
+use std::hint::select_unpredictable;
+
 use crate::Scalar;
 use crate::data::Weight;
 use crate::linalg::approximate::log2;
-use crate::linalg::simd::vectorised;
+use crate::linalg::simd::{sum_terms, vectorised};
 use crate::shape::with_dims;
 use crate::solvers::estimator::Estimate;
 use crate::tracks::Tracks;
@@ -16,8 +18,8 @@ pub(super) const FEATURES: usize = 5;
 pub(super) type Rows = [Vec<f32>; FEATURES];
 
 #[inline(always)]
-pub(super) fn at(rows: &Rows, frame: usize) -> [f64; FEATURES] {
-    std::array::from_fn(|feature| f64::from(rows[feature][frame]))
+pub(super) fn at(rows: &Rows, frame: usize) -> [f32; FEATURES] {
+    std::array::from_fn(|feature| rows[feature][frame])
 }
 
 pub(super) struct ErrorFeatures<'a, T> {
@@ -35,7 +37,7 @@ impl<T: Scalar> ErrorFeatures<'_, T> {
             #[inline(always)]
             || {
                 let [gap, depth, variance, disagreement, bend] = rows;
-                bridge_variance(self.lines.weights(column), gap);
+                bridge_variance(self.lines.weights(column), gap, depth);
                 if let Some(depths) = hints.depths.chunks_exact(frames).nth(column) {
                     depth
                         .iter_mut()
@@ -60,7 +62,7 @@ impl<T: Scalar> ErrorFeatures<'_, T> {
                 });
                 for row in [disagreement, bend] {
                     // A single value passes through zero by chance, so each leans on the mean.
-                    let floor = 0.5 * row.iter().sum::<f32>() / frames as f32
+                    let floor = 0.5 * sum_terms(row, row, |it, _| it) as f32 / frames as f32
                         + T::epsilon().as_f64() as f32;
                     row.iter_mut().for_each(|feature| *feature += floor);
                 }
@@ -69,6 +71,19 @@ impl<T: Scalar> ErrorFeatures<'_, T> {
                 }
             },
         );
+    }
+
+    /// Lists for each frame whether `column` is missing there, and `is_placed` or not.
+    pub fn missing(&self, column: usize, is_placed: bool, out: &mut Vec<bool>) {
+        let (Estimate { placed, hints, .. }, weights) = (self.estimate, self.lines.weights(column));
+        out.clear();
+        match placed.chunks_exact(weights.len()).nth(column).filter(|_| !hints.is_temporal) {
+            Some(placed) => out.extend(weights.iter().zip(placed).map(|(weight, placed)| {
+                !weight.is_observed() & (placed.is_observed() == is_placed)
+            })),
+            None if hints.is_temporal == is_placed => {}
+            None => out.extend(weights.iter().map(|weight| !weight.is_observed())),
+        }
     }
 
     /// An entry that is not rests on time alone, which makes its error of another kind.
@@ -90,16 +105,16 @@ fn length<T: Scalar, const D: usize>(vector: [T; D]) -> f32 {
 
 /// The variance of a random walk pinned at the observations: ab/(a + b), for a and b frames from them.
 #[inline(always)]
-fn bridge_variance(weights: &[Weight], out: &mut [f32]) {
-    let far = 4 * weights.len() as u32;
-    let mut since = far;
-    for (out, weight) in out.iter_mut().zip(weights) {
-        since = since.saturating_add(1) * u32::from(!weight.is_observed());
-        *out = since as f32;
+fn bridge_variance(weights: &[Weight], out: &mut [f32], scratch: &mut [f32]) {
+    let (frames, mut last) = (weights.len() as i64, [-4 * weights.len() as i64; 2]);
+    let (ends, sides) =
+        (weights.iter().zip(weights.iter().rev()), out.iter_mut().zip(scratch.iter_mut().rev()));
+    for ((step, (early, late)), (since, until)) in (1..=frames).zip(ends).zip(sides) {
+        last[0] = select_unpredictable(early.is_observed(), step, last[0]);
+        last[1] = select_unpredictable(late.is_observed(), step, last[1]);
+        (*since, *until) = ((step - last[0]) as f32, (step - last[1]) as f32);
     }
-    since = far;
-    for (out, weight) in out.iter_mut().zip(weights).rev() {
-        since = since.saturating_add(1) * u32::from(!weight.is_observed());
-        *out = (*out * since as f32 + 0.5) / (*out + since as f32 + 1.0);
+    for (out, &until) in out.iter_mut().zip(&*scratch) {
+        *out = (*out * until + 0.5) / (*out + until + 1.0);
     }
 }

@@ -10,19 +10,20 @@ use crate::tracks::{Hidden, Holdout, Tracks};
 pub(crate) struct Residuals(pub(super) Vec<Vector>);
 
 impl Residuals {
-    /// Those of an `estimate` of some columns, in which `place` finds each.
-    pub fn at<T: Scalar>(
+    /// Adds those of the next `hidden` entries, from an `estimate` in which `place` finds their columns.
+    pub fn extend<T: Scalar>(
+        &mut self,
         estimate: &Tracks<T>,
-        holdout: &Holdout<T>,
+        hidden: &[Hidden<T>],
         place: impl Fn(usize) -> usize,
-    ) -> Self {
+    ) {
         let residual = |hidden: &Hidden<T>| {
             let found = estimate.at(place(hidden.column), hidden.frame);
             std::array::from_fn(|axis| {
                 found.get(axis).map_or(0.0, |found| found.as_f64() - hidden.position[axis].as_f64())
             })
         };
-        Self(holdout.hidden.iter().map(residual).collect())
+        self.0.extend(hidden.iter().map(residual));
     }
 
     pub fn scaled(mut self, factor: f64) -> Self {

@@ -2,153 +2,111 @@
 
 use rayon::prelude::*;
 
-use super::patches::Groups;
-use crate::Scalar;
+use super::distances;
+use super::layout::{Layout, QUAD};
+use super::pattern::Pattern;
+use super::reweight::Term;
+use crate::linalg::panel::Panel;
+use crate::linalg::small::ENTRIES;
+use crate::tracks::Tracks;
+use crate::{Result, Scalar};
 
-/// Rows assembled, and stored, together.
-const BATCH: usize = 256;
-/// Marks a sum that nothing has been added to: adding anything but −0 changes it.
-const UNTOUCHED: f64 = -0.0;
-
-/// The weights of some groups: a `size` × `size` block for each, times `weight`.
-pub(super) struct Term<'a, T> {
-    pub groups: &'a Groups,
-    pub blocks: Vec<T>,
-    pub weight: f64,
-    /// Keeps only the part of each block that predicts its first member from the others.
-    pub first_only: bool,
-}
-
-/// Q by rows, each divided by its diagonal entry.
-#[derive(Default)]
 pub(super) struct Coupling<T> {
-    batches: Vec<Batch<T>>,
-}
-
-#[derive(Default)]
-struct Batch<T> {
-    ends: Vec<usize>,
-    columns: Vec<u32>,
-    values: Vec<T>,
-    diagonal: Vec<f64>,
+    pub pattern: Pattern,
+    pub terms: Vec<Term<T>>,
+    /// The rows of Q, each divided by its diagonal entry. While the terms learn, the distances.
+    pub entries: Vec<[T; QUAD]>,
+    /// By quad.
+    diagonal: Vec<[f64; QUAD]>,
 }
 
 impl<T: Scalar> Coupling<T> {
-    /// Makes this the sum of `terms`, in the storage of the last round.
-    pub fn assemble(&mut self, points: usize, terms: &[Term<'_, T>]) {
-        let places: Vec<_> =
-            terms.par_iter().map(|term| Places::new(points, term.groups)).collect();
-        self.batches.resize_with(points.div_ceil(BATCH), Batch::default);
-        let share = self.batches.len().div_ceil(2 * rayon::current_num_threads());
-        self.batches.par_chunks_mut(share).enumerate().for_each(|(part, batches)| {
-            let mut row = Row { sums: vec![UNTOUCHED; points], touched: Vec::new() };
-            for (first, batch) in (part * share * BATCH..).step_by(BATCH).zip(batches) {
-                batch.clear();
-                for point in first..points.min(first + BATCH) {
-                    terms
-                        .iter()
-                        .zip(&places)
-                        .for_each(|(term, places)| row.add(term, places.of(point)));
-                    batch.push(point, &mut row);
+    /// See [`Layout::new`] for the `order` and the `regions`.
+    pub fn new(mut terms: Vec<Term<T>>, order: &[u32], regions: usize) -> Result<Self> {
+        let groups = Vec::from_iter(terms.iter().map(|term| &term.groups));
+        let layout = Layout::new(order, &groups, regions);
+        terms.par_iter_mut().for_each(|term| term.arrange(&layout));
+        let sets = Vec::from_iter(terms.iter().map(|term| (&term.groups, &term.places)));
+        let pattern = Pattern::new(layout, &sets)?;
+        terms.iter_mut().for_each(|term| term.locate(&pattern));
+        let entries = vec![[T::zero(); QUAD]; pattern.len()];
+        Ok(Self { pattern, terms, entries, diagonal: Vec::new() })
+    }
+
+    /// Replaces Q by the distances in `tracks`.
+    pub fn measure(&mut self, tracks: &Tracks<T>, correlation: f64, work: &mut Panel<T>) {
+        distances::measure(tracks, correlation, &self.pattern, &mut self.entries, work);
+    }
+
+    /// Makes Q the sum of the terms.
+    pub fn assemble(&mut self) {
+        let Self { pattern, terms, entries, diagonal } = self;
+        let layout = &pattern.layout;
+        // The place of each point among the columns of a quad, and the sums for those.
+        let scratch = || (vec![0u32; layout.slots.len()], Vec::new());
+        let of_quad = |scratch: &mut (Vec<u32>, Vec<_>), (quad, entries): (_, &mut [_])| {
+            let (ranks, sums) = scratch;
+            for (rank, &slot) in (0..).zip(pattern.columns(quad)) {
+                layout.point(slot as usize).inspect(|&point| ranks[point] = rank);
+            }
+            sums.clear();
+            sums.resize(entries.len(), [0.0; QUAD]);
+            for row in 0..QUAD {
+                if let Some(point) = layout.point(QUAD * quad + row) {
+                    terms.iter().for_each(|term| add_row(term, point, ranks, sums, row));
                 }
             }
-        });
+            normalise(sums, pattern.rank(quad, QUAD * quad), entries)
+        };
+        pattern.par_quads_mut(entries).map_init(scratch, of_quad).collect_into_vec(diagonal);
     }
 
-    #[inline(always)]
-    pub fn row(&self, point: usize) -> (&[u32], &[T]) {
-        let (batch, row) = (&self.batches[point / BATCH], point % BATCH);
-        let entries = if row == 0 { 0 } else { batch.ends[row - 1] }..batch.ends[row];
-        (&batch.columns[entries.clone()], &batch.values[entries])
-    }
-
-    /// The diagonal entry that a row was divided by.
+    /// The diagonal entry that the row of `point` was divided by.
     #[inline(always)]
     pub fn diagonal(&self, point: usize) -> f64 {
-        self.batches[point / BATCH].diagonal[point % BATCH]
+        self.diagonal.as_flattened()[self.pattern.layout.slots[point] as usize]
     }
 }
 
-impl<T: Scalar> Batch<T> {
-    fn clear(&mut self) {
-        self.ends.clear();
-        self.columns.clear();
-        self.values.clear();
-        self.diagonal.clear();
-    }
-
-    /// Appends the row of `point`, and leaves `row` empty.
-    fn push(&mut self, point: usize, row: &mut Row) {
-        let (diagonal, mut total) = (row.sums[point].max(f64::MIN_POSITIVE), 0.0);
-        for column in row.touched.drain(..) {
-            let value =
-                T::of(std::mem::replace(&mut row.sums[column as usize], UNTOUCHED) / diagonal);
-            if column as usize != point {
-                self.columns.push(column);
-                self.values.push(value);
-                total += value.as_f64();
-            }
+/// Adds the part of `term` in the row of `point` to one `row` of a quad's `sums`.
+#[inline(always)]
+fn add_row<T: Scalar>(
+    term: &Term<T>,
+    point: usize,
+    ranks: &[u32],
+    sums: &mut [[f64; QUAD]],
+    row: usize,
+) {
+    for &(group, own) in term.places.get(point) {
+        let (block, own) = (term.block(group as usize), usize::from(own));
+        let members = term.groups.get(group as usize).iter().enumerate();
+        let mut add = |member: u32, value| sums[ranks[member as usize] as usize][row] += value;
+        if term.first_only {
+            let factor = term.weight * block(own) / block(0);
+            members.for_each(|(place, &member)| add(member, factor * block(place)));
+        } else {
+            let places = &ENTRIES[own];
+            members
+                .zip(places)
+                .for_each(|((_, &member), &place)| add(member, term.weight * block(place.into())));
         }
-        // Rows sum to zero as rounded, so that a translation costs nothing.
-        self.columns.push(point as u32);
-        self.values.push(T::of(-total));
-        self.ends.push(self.columns.len());
-        self.diagonal.push(diagonal);
     }
 }
 
-/// One sparse row, summed in a dense array.
-struct Row {
-    sums: Vec<f64>,
-    touched: Vec<u32>,
-}
-
-impl Row {
-    /// Adds the rows of `term` that belong to the members at `places`.
-    fn add<T: Scalar>(&mut self, term: &Term<'_, T>, places: &[(u32, u8)]) {
-        let (size, mut count) = (term.groups.size, self.touched.len());
-        self.touched.resize(count + places.len() * size, 0);
-        for (group, slot) in places.iter().map(|&(group, slot)| (group as usize, usize::from(slot)))
-        {
-            let block = &term.blocks[group * size * size..][..size * size];
-            let (values, factor) = match term.first_only {
-                true => (&block[..size], term.weight * (block[slot] / block[0]).as_f64()),
-                false => (&block[slot * size..][..size], term.weight),
-            };
-            for (&member, value) in term.groups.get(group).iter().zip(values) {
-                let sum = &mut self.sums[member as usize];
-                self.touched[count] = member;
-                count += usize::from(sum.to_bits() == UNTOUCHED.to_bits());
-                *sum += factor * value.as_f64() + 0.0;
-            }
-        }
-        self.touched.truncate(count);
+/// Divides each row by its diagonal entry, which lies in the columns from `own` on, and returns those.
+fn normalise<T: Scalar>(
+    sums: &mut [[f64; QUAD]],
+    own: usize,
+    entries: &mut [[T; QUAD]],
+) -> [f64; QUAD] {
+    let diagonal: [f64; QUAD] =
+        std::array::from_fn(|row| std::mem::take(&mut sums[own + row][row]).max(f64::MIN_POSITIVE));
+    let (shrink, mut totals) = (diagonal.map(f64::recip), [0.0; QUAD]);
+    for (entry, sums) in entries.iter_mut().zip(sums) {
+        *entry = std::array::from_fn(|row| T::of(sums[row] * shrink[row]));
+        totals = std::array::from_fn(|row| totals[row] + entry[row].as_f64());
     }
-}
-
-/// For each point, the groups that hold it and its slot in each.
-struct Places {
-    starts: Vec<usize>,
-    places: Vec<(u32, u8)>,
-}
-
-impl Places {
-    fn new(points: usize, groups: &Groups) -> Self {
-        let mut starts = vec![0; points + 2];
-        groups.members.iter().for_each(|&member| starts[member as usize + 2] += 1);
-        (2..starts.len()).for_each(|i| starts[i] += starts[i - 1]);
-        let mut places = vec![(0, 0); groups.members.len()];
-        for (group, members) in (0..).zip(groups.iter()) {
-            for (slot, &member) in (0..).zip(members) {
-                let next = &mut starts[member as usize + 1];
-                places[*next] = (group, slot);
-                *next += 1;
-            }
-        }
-        Self { starts, places }
-    }
-
-    fn of(&self, point: usize) -> &[(u32, u8)] {
-        &self.places[self.starts[point]..self.starts[point + 1]]
-    }
+    // Rows sum to zero as rounded, so that a translation costs nothing.
+    (0..QUAD).for_each(|row| entries[own + row][row] = T::of(-totals[row]));
+    diagonal
 }

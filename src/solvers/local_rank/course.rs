@@ -55,7 +55,7 @@ impl<T: Scalar> Course<T> {
             warm.start_from(guess);
             rounds.warm_start(tracks, warm, guess.is_nearly_complete());
         }
-        let objects = objects(&rounds.patches.graph(tracks.shape.points));
+        let objects = objects(rounds.patches().components(tracks.shape.points));
         Ok(Some(Self {
             rounds,
             first_guess: Arc::new(tracks.values.clone()),
@@ -138,13 +138,10 @@ impl<T: Scalar> Course<T> {
     }
 
     pub fn estimate(&self, mut tracks: Tracks<T>, status: Status) -> Estimate<T> {
-        let Rounds { plan, done, correlation, data, patches, residual_variances, .. } =
-            &self.rounds;
+        let Rounds { plan, done, correlation, data, residual_variances, .. } = &self.rounds;
+        let patches = self.rounds.patches();
         data.iter().for_each(|data| data.reject(&mut tracks));
-        let (depths, (placed, first_guess)) = rayon::join(
-            || patches.depths(&tracks),
-            || (self.placed(&tracks), self.first_guess.clone()),
-        );
+        let (depths, placed) = rayon::join(|| patches.depths(&tracks), || self.placed(&tracks));
         Estimate {
             noise: data.as_ref().map(|data| data.noise),
             settings: vec![
@@ -155,7 +152,7 @@ impl<T: Scalar> Course<T> {
             hints: Hints {
                 residual_variances: residual_variances.clone(),
                 depths,
-                rough_fill: Some(first_guess),
+                rough_fill: Some(self.first_guess.clone()),
                 is_rigid: self.is_rigid,
                 ..Hints::default()
             },
@@ -197,9 +194,9 @@ impl<T: Scalar> Course<T> {
     }
 }
 
-/// For each vertex, its large connected component, or else the largest.
-fn objects(patches: &Graph) -> Vec<usize> {
-    let (roots, mut sizes) = (patches.components(), vec![0usize; patches.vertex_count()]);
+/// For each point, its large connected component, or else the largest.
+fn objects(roots: Vec<usize>) -> Vec<usize> {
+    let mut sizes = vec![0usize; roots.len()];
     roots.iter().for_each(|&root| sizes[root] += 1);
     let largest = (0..sizes.len()).max_by_key(|&root| sizes[root]).unwrap_or(0);
     let is_large = |root: usize| sizes[root] as f64 >= SMALLEST_OBJECT * sizes.len() as f64;

@@ -7,8 +7,10 @@ use super::patches::Groups;
 use super::tuning::{DATA_WEIGHT, HARMLESS, REJECTED, WILD};
 use crate::Scalar;
 use crate::data::Weight;
+use crate::linalg::simd::{sum_pairs, vectorised};
 use crate::linalg::statistics::{median, quantile, squared_distance};
-use crate::tracks::splines::fill_spline;
+use crate::shape::with_dims;
+use crate::tracks::splines::{fill_spline, knots};
 use crate::tracks::{Holdout, Tracks};
 
 /// The lower quartile of the length of a standard normal vector in 1, 2 and 3 dimensions.
@@ -79,7 +81,7 @@ impl<T: Scalar> DataTerm<T> {
     pub fn without_spikes(&self) -> Tracks<T> {
         let (given, mut tame) = (&self.observations, self.observations.clone());
         tame.par_columns_mut().enumerate().for_each(|(point, (_, weights))| {
-            let observed = Vec::from_iter(given.observed_frames(point));
+            let observed = knots(given.weights(point));
             let apart =
                 |a: usize, b: usize| squared_distance(given.at(point, a), given.at(point, b));
             let usual = quantile(observed.windows(2).map(|pair| apart(pair[0], pair[1])), 0.75)
@@ -127,12 +129,17 @@ impl<T: Scalar> DataTerm<T> {
             .collect();
         // If most observations of a point look wild, it is the model that is wrong.
         let mut allowances = usual.clone();
-        for patch in patches.iter() {
+        let allowance = |patch: &[u32]| {
             let [centre, middle] = [patch[0], patch[(patch.len() / 4).max(1)]]
-                .map(|member| fill.track(member as usize));
-            let spacing = squared_distance(centre, middle) / frames as f64;
+                .map(|member| fill.values.column(member as usize));
+            let spacing =
+                sum_pairs(centre, middle, |a, b| (a - b) * (a - b)).as_f64() / frames as f64;
             let around = median(patch.iter().map(|&member| usual[member as usize])).unwrap_or(0.0);
-            let allowed = WILD * (dims as f64 * self.noise.powi(2) + around) + HARMLESS * spacing;
+            WILD * (dims as f64 * self.noise.powi(2) + around) + HARMLESS * spacing
+        };
+        let of_patches: Vec<f64> =
+            patches.members.par_chunks(patches.size).map(allowance).collect();
+        for (patch, allowed) in patches.iter().zip(of_patches) {
             for &member in patch {
                 allowances[member as usize] = allowances[member as usize].max(allowed);
             }
@@ -141,9 +148,16 @@ impl<T: Scalar> DataTerm<T> {
         let rows =
             (self.weights.par_chunks_mut(frames), misfits.par_chunks(frames), given, &allowances);
         rows.into_par_iter().for_each(|(weights, misfits, given, allowed)| {
-            for ((weight, &misfit), given) in weights.iter_mut().zip(misfits).zip(given) {
-                *weight = given.value::<T>() * T::of((1.0 + f64::from(misfit) / allowed).powi(-2));
-            }
+            let shrink = allowed.recip().min(f32::MAX.into()) as f32;
+            vectorised(
+                #[inline(always)]
+                || {
+                    for ((weight, &misfit), given) in weights.iter_mut().zip(misfits).zip(given) {
+                        *weight =
+                            given.value::<T>() * T::of((1.0 + misfit * shrink).powi(-2).into());
+                    }
+                },
+            )
         });
     }
 
@@ -161,16 +175,22 @@ impl<T: Scalar> DataTerm<T> {
     fn misfits(&self, fill: &Tracks<T>) -> (Vec<f32>, Vec<f64>) {
         let (given, mut misfits) = (&self.observations, vec![0.0f32; self.weights.len()]);
         let of_point = |(point, misfits): (usize, &mut [f32])| {
-            let misfit = |frame: usize| {
-                let leverage = (1.0 + self.weights(point)[frame].as_f64() * self.strengths[point])
-                    .min(LEVERAGE);
-                misfits[frame] = (leverage
-                    * leverage
-                    * squared_distance(fill.at(point, frame), given.at(point, frame)))
-                    as f32;
-                f64::from(misfits[frame])
-            };
-            quantile(given.observed_frames(point).map(misfit), 0.75).unwrap_or(0.0)
+            let (weights, strength) = (self.weights(point), T::of(self.strengths[point]));
+            vectorised(
+                #[inline(always)]
+                || {
+                    with_dims!(fill.shape.dims, D => {
+                        let pairs = fill.track(point).as_chunks::<D>().0.iter().zip(given.track(point).as_chunks::<D>().0);
+                        for ((misfit, &weight), (own, observed)) in misfits.iter_mut().zip(weights).zip(pairs) {
+                            let leverage = (T::one() + weight * strength).min(T::of(LEVERAGE));
+                            let square: T = (0..D).map(|axis| (own[axis] - observed[axis]).powi(2)).sum();
+                            *misfit = (leverage * leverage * square).as_f64() as f32;
+                        }
+                    })
+                },
+            );
+            let observed = knots(given.weights(point)).into_iter();
+            quantile(observed.map(|frame| misfits[frame].into()), 0.75).unwrap_or(0.0)
         };
         let usual = misfits.par_chunks_mut(fill.shape.frames).enumerate().map(of_point).collect();
         (misfits, usual)

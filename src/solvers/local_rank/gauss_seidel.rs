@@ -6,23 +6,17 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::coupling::Coupling;
 use super::data_term::DataTerm;
+use super::layout::QUAD;
 use super::tuning::FINAL_RELAXATION;
 use crate::Scalar;
-use crate::linalg::ar1::{Ar1, Factor, carry_through_gaps};
-use crate::linalg::panel::Panel;
-use crate::linalg::simd::{LANES, combine, sum_pairs, vectorised};
-use crate::linalg::statistics::squared_distance;
-use crate::shape::with_dims;
-use crate::tracks::Tracks;
+use crate::linalg::ar1::Ar1;
+use crate::linalg::lanes::Lanes;
+use crate::linalg::simd::{Isa, LANES, prefetch, vectorised_for};
 
-/// The most frames that a tile owns.
-const TILE_FRAMES: usize = 112;
-/// Frames that a tile borrows on each side, so that its edges leave no seam.
-const MARGIN: usize = 8;
+/// One coordinate of a block of frames.
+pub(super) type Vector<T> = [T; LANES];
 
 /// One round's linear system, and how hard to work on it.
 pub(super) struct System<'a, T> {
@@ -40,202 +34,193 @@ pub(super) struct System<'a, T> {
 
 impl<T: Scalar> System<'_, T> {
     /// Over-relaxation leaves ripples that the next weights would learn, so it tapers off.
-    fn step(&self, sweep: usize) -> T {
+    pub fn step(&self, sweep: usize) -> T {
         let progress = (sweep + 1) as f64 / self.sweeps as f64;
         let [first, last] = [self.over_relaxation, FINAL_RELAXATION].map(|step| 2.0 - step);
         T::of(2.0 - first * (last / first).powf(progress.powi(4)))
     }
 }
 
-/// Working storage: one tile of frames for each thread.
-pub(super) struct Relaxer<T> {
-    tile_count: usize,
-    margin: usize,
-    tiles: Vec<Tile<T>>,
+/// The system over some blocks of frames. Each array holds slot after slot.
+pub(super) struct Sweep<'a, T, const D: usize> {
+    pub coupling: &'a Coupling<T>,
+    pub process: &'a Ar1<T>,
+    /// The blocks of a slot.
+    pub blocks: usize,
+    /// For each block, the inverse pivots of [`Ar1::factor`].
+    pub inverses: &'a [Vector<T>],
+    /// For each block, the weights and positions of the data term. Empty without one.
+    pub weights: &'a [Vector<T>],
+    pub observations: &'a [[Vector<T>; D]],
+    /// The blocks that can move, with a pinned frame on each side.
+    pub spans: &'a [Range<u8>],
+    pub step: T,
 }
 
-impl<T: Scalar> Relaxer<T> {
-    pub fn new(tracks: &Tracks<T>) -> Self {
-        let (shape, threads) = (tracks.shape, rayon::current_num_threads());
-        let threads = if shape.frames * shape.points < 1 << 14 {
-            1
-        } else {
-            threads.min(shape.frames.div_ceil(12))
-        };
-        let tile_count = shape.frames.div_ceil(TILE_FRAMES).next_multiple_of(threads);
-        let owned = shape.frames.div_ceil(tile_count);
-        let margin = MARGIN.min(owned / 4 + 2);
-        let frames = owned + margin * (tile_count - 1).min(2);
-        let tile = |_| Tile {
-            frames: 0..0,
-            owned: 0..0,
-            free: 0..0,
-            values: Panel::zeros(frames * shape.dims, shape.points),
-            factors: vec![[T::zero(); 2]; frames * shape.points],
-            spans: vec![0..0; shape.points],
-            factored: None,
-            pins: vec![false; frames * shape.points],
-        };
-        Self { tile_count, margin, tiles: (0..threads).map(tile).collect() }
-    }
-
-    /// Runs the sweeps, and returns the sum of the squared changes.
-    pub fn relax(&mut self, tracks: &mut Tracks<T>, system: &System<'_, T>) -> f64 {
-        let (frames, dims) = (tracks.shape.frames, tracks.shape.dims);
-        let mut change = 0.0;
-        for first in (0..self.tile_count).step_by(self.tiles.len()).take_while(|_| !(system.stop)())
-        {
-            self.tiles.par_iter_mut().zip(first..self.tile_count).for_each(|(tile, index)| {
-                tile.owned =
-                    index * frames / self.tile_count..(index + 1) * frames / self.tile_count;
-                tile.frames = tile.owned.start.saturating_sub(self.margin)
-                    ..frames.min(tile.owned.end + self.margin);
-                tile.load(tracks, system);
-                with_dims!(dims, D => tile.sweep::<D>(system));
-            });
-            let store = |(point, track): (usize, &mut [T])| {
-                self.tiles
-                    .iter()
-                    .map(|tile| tile.store(point, track, dims, T::of(system.momentum)))
-                    .sum()
-            };
-            let changes: Vec<f64> =
-                tracks.values.par_columns_mut().enumerate().map(store).collect();
-            change += changes.iter().sum::<f64>();
-        }
-        change
-    }
+/// The trajectories of a run of slots.
+pub(super) struct Run<V> {
+    pub first: usize,
+    pub values: V,
 }
 
-struct Tile<T> {
-    frames: Range<usize>,
-    owned: Range<usize>,
-    /// The tile's frames, counted from its first, less those at a cut, which stay as they are.
-    free: Range<usize>,
-    values: Panel<T>,
-    /// For each point and frame, the factors of its tridiagonal system.
-    factors: Vec<Factor<T>>,
-    /// For each point, the frames of the tile that can move, and a pinned one on each side.
-    spans: Vec<Range<usize>>,
-    /// The frames and ρ, and each point's pinned frames, that the factors are for. Without a data
-    /// term they depend on nothing else, and so serve round after round.
-    factored: Option<(Range<usize>, f64)>,
-    pins: Vec<bool>,
-}
+impl<T: Scalar, const D: usize> Sweep<'_, T, D> {
+    /// Relaxes a `region`, all of whose other neighbours lie in the runs `around` it.
+    pub fn relax(&self, region: Run<&mut [Vector<T>]>, around: &[Run<&[Vector<T>]>; 2]) {
+        let (pattern, stride) = (&self.coupling.pattern, self.blocks * D);
+        let slots = region.first..region.first + region.values.len() / stride;
+        let mut misfits = vec![[Lanes::zero(); QUAD]; stride];
+        let mut targets = vec![[Lanes::zero(); D]; self.blocks];
+        vectorised_for(
+            #[inline(always)]
+            |isa| {
+                for first in slots.clone().step_by(QUAD) {
+                    let moving = self.spans[first..][..QUAD].iter().filter(|span| !span.is_empty());
+                    let hull = |a: Range<u8>, b: Range<u8>| a.start.min(b.start)..a.end.max(b.end);
+                    let Some(span) = moving.cloned().reduce(hull) else { continue };
+                    let vectors = usize::from(span.start) * D..usize::from(span.end) * D;
 
-impl<T: Scalar> Tile<T> {
-    fn load(&mut self, tracks: &Tracks<T>, system: &System<'_, T>) {
-        let (shape, frames) = (tracks.shape, self.frames.clone());
-        let process = Ar1::new(system.correlation, frames.clone(), shape.frames);
-        let (len, mut pinned) = (frames.len(), vec![false; frames.len()]);
-        self.free = usize::from(frames.start > 0)..len - usize::from(frames.end < shape.frames);
-        let factored = system.data.is_none().then(|| (frames.clone(), system.correlation));
-        let is_same_process = factored.is_some() && factored == self.factored;
-        self.factored = factored;
-        for (point, factors) in self.factors.chunks_exact_mut(len).take(shape.points).enumerate() {
-            let track =
-                &tracks.values.column(point)[frames.start * shape.dims..frames.end * shape.dims];
-            self.values.column_mut(point)[..track.len()].copy_from_slice(track);
-            if system.data.is_none() {
-                let weights = &tracks.weights(point)[frames.clone()];
-                pinned
-                    .iter_mut()
-                    .zip(weights)
-                    .for_each(|(pinned, weight)| *pinned = weight.is_observed());
-            }
-            pinned[..self.free.start].fill(true);
-            pinned[self.free.end..].fill(true);
-            let pins = &mut self.pins[point * len..][..len];
-            if is_same_process && *pins == *pinned {
-                continue;
-            }
-            pins.copy_from_slice(&pinned);
-            let free = |pinned: &bool| !pinned;
-            let ends = pinned.iter().position(free).zip(pinned.iter().rposition(free));
-            let span =
-                ends.map_or(0..0, |(first, last)| first.saturating_sub(1)..len.min(last + 2));
-            if let Some(data) = system.data {
-                let weights = &data.weights(point)[frames.clone()];
-                let scale = T::of(data.strengths[point]);
-                process.factor(
-                    span.clone(),
-                    |frame| pinned[frame],
-                    |frame| weights[frame] * scale,
-                    factors,
-                );
-            } else {
-                process.factor(span.clone(), |frame| pinned[frame], |_| T::zero(), factors);
-            }
-            self.spans[point] = span;
-        }
-    }
+                    let quad = first / QUAD;
+                    let rows = Rows {
+                        columns: pattern.columns(quad),
+                        entries: &self.coupling.entries[pattern.entries(quad)],
+                    };
+                    let (before, rest) = rows.split_at(slots.start);
+                    let (inside, after) = rest.split_at(slots.end);
+                    let own = Run { first: region.first, values: &*region.values };
+                    let parts = [(before, &around[0]), (inside, &own), (after, &around[1])];
+                    multiply(isa, &parts, stride, vectors.clone(), &mut misfits);
 
-    fn sweep<const D: usize>(&mut self, system: &System<'_, T>) {
-        let stride = self.values.stride();
-        let mut scratch = Panel::zeros(stride, 2);
-        let (misfit, target) = scratch.values_mut().split_at_mut(stride);
-        for step in
-            (0..system.sweeps).take_while(|_| !(system.stop)()).map(|sweep| system.step(sweep))
-        {
-            vectorised(
-                #[inline(always)]
-                || {
-                    for point in 0..self.spans.len() {
-                        self.update::<D>(point, system, step, misfit, target);
+                    let within = inside.split_at(first).1.entries;
+                    let cold = if first + QUAD < slots.end { pattern.cold(quad + 1) } else { &[] };
+                    let mut cold = cold.chunks(cold.len().div_ceil(QUAD).max(1));
+                    for (slot, &entry) in (first..first + QUAD).zip(within) {
+                        // The updates leave the memory idle.
+                        for &next in cold.next().unwrap_or_default() {
+                            let own = Run { first: region.first, values: &*region.values };
+                            let run = [&around[0], &own, &around[1]][usize::from(
+                                next as usize >= slots.start,
+                            ) + usize::from(
+                                next as usize >= slots.end,
+                            )];
+                            prefetch(
+                                &run.values[(next as usize - run.first) * stride..]
+                                    [vectors.clone()],
+                            );
+                        }
+                        let track = &mut region.values[(slot - region.first) * stride..][..stride];
+                        self.update(isa, slot, entry, track, &mut misfits, &mut targets);
                     }
-                },
-            );
-        }
+                }
+            },
+        );
     }
 
-    /// Moves one trajectory `step` times the way to its best position.
+    /// Moves one trajectory `step` times the way to its best position, and adds that move times
+    /// its `entry` of Q to the `misfits` of its quad.
     #[inline(always)]
-    fn update<const D: usize>(
-        &mut self,
-        point: usize,
-        system: &System<'_, T>,
-        step: T,
-        misfit: &mut [T],
-        target: &mut [T],
+    fn update(
+        &self,
+        isa: Isa,
+        slot: usize,
+        entry: [T; QUAD],
+        track: &mut [Vector<T>],
+        misfits: &mut [[Lanes<T>; QUAD]],
+        targets: &mut [[Lanes<T>; D]],
     ) {
-        let span = self.spans[point].clone();
-        let values = span.start * D..span.end * D;
-        let aligned = values.start / LANES * LANES..values.end.next_multiple_of(LANES);
-        let ((columns, weights), source) =
-            (system.coupling.row(point), &self.values.values()[aligned.start..]);
-        combine(&mut misfit[aligned], source, self.values.stride(), columns, weights);
-
-        let track = self.values.column_mut(point);
-        target[values.clone()].copy_from_slice(&misfit[values.clone()]);
-        if let Some(data) = system.data {
-            let free = self.free.start * D..self.free.end * D;
-            let observations =
-                &data.observations.values.column(point)[self.frames.start * D..][free.clone()];
-            for ((target, &observation), &value) in
-                target[free.clone()].iter_mut().zip(observations).zip(&track[free])
-            {
-                *target += observation - value;
+        let span = usize::from(self.spans[slot].start)..usize::from(self.spans[slot].end);
+        let (row, first) = (slot % QUAD, slot * self.blocks + span.start);
+        let track = &mut track.as_chunks_mut::<D>().0[span.clone()];
+        let misfits = &mut misfits.as_chunks_mut::<D>().0[span.clone()];
+        let (targets, inverses) =
+            (&mut targets[span.clone()], &self.inverses[first..][..span.len()]);
+        for (block, (targets, misfits)) in targets.iter_mut().zip(&*misfits).enumerate() {
+            let inverse = Lanes(inverses[block]);
+            if let Some(&weight) = self.weights.get(first + block) {
+                let gain = Ar1::gain(inverse, Lanes(weight));
+                for axis in 0..D {
+                    let pull =
+                        Lanes(self.observations[first + block][axis]) - Lanes(track[block][axis]);
+                    targets[axis] = gain * (misfits[axis][row] + pull);
+                }
+            } else {
+                let gain = Ar1::gain(inverse, Lanes::zero());
+                for axis in 0..D {
+                    targets[axis] = gain * misfits[axis][row];
+                }
             }
         }
-        let (misfit, target) = (&misfit[values.clone()], &mut target[values.clone()]);
-        carry_through_gaps(
-            target.as_chunks_mut::<D>().0,
-            &self.factors[point * self.frames.len()..][span],
-        );
-        for ((value, &target), &misfit) in track[values].iter_mut().zip(&*target).zip(misfit) {
-            *value += step * (target - misfit);
+        self.process.solve(isa, targets, inverses);
+        let targets = targets.as_flattened().iter().zip(misfits.as_flattened_mut());
+        for (value, (&target, misfits)) in track.as_flattened_mut().iter_mut().zip(targets) {
+            let change = (target - misfits[row]) * self.step;
+            *value = (Lanes(*value) + change).0;
+            for later in (1..QUAD).filter(|&later| later > row) {
+                misfits[later] = change.mul_add(isa, entry[later].into(), misfits[later]);
+            }
         }
     }
+}
 
-    /// Copies the owned frames of one point back, and returns their squared change.
-    fn store(&self, point: usize, track: &mut [T], dims: usize, momentum: T) -> f64 {
-        let old = &mut track[self.owned.start * dims..self.owned.end * dims];
-        let new = &self.values.column(point)[(self.owned.start - self.frames.start) * dims..]
-            [..old.len()];
-        let rest = old.len() / LANES * LANES;
-        let change = sum_pairs(old, new, |a, b| (a - b) * (a - b)).as_f64()
-            + squared_distance(&old[rest..], &new[rest..]);
-        old.iter_mut().zip(new).for_each(|(old, &new)| *old = new + momentum * (new - *old));
-        change
+/// Some columns of a quad's rows of Q.
+#[derive(Clone, Copy)]
+struct Rows<'a, T> {
+    columns: &'a [u32],
+    entries: &'a [[T; QUAD]],
+}
+
+impl<T> Rows<'_, T> {
+    /// The columns before `slot`, and the rest.
+    #[inline(always)]
+    fn split_at(self, slot: usize) -> (Self, Self) {
+        let rank = self.columns.partition_point(|&column| (column as usize) < slot);
+        let (columns, entries) = (self.columns.split_at(rank), self.entries.split_at(rank));
+        (
+            Self { columns: columns.0, entries: entries.0 },
+            Self { columns: columns.1, entries: entries.1 },
+        )
     }
+}
+
+type Parts<'a, T> = [(Rows<'a, T>, &'a Run<&'a [Vector<T>]>); 3];
+
+/// Writes some `vectors` of a quad's rows of Q·X, in strips whose sums stay in registers.
+#[inline(always)]
+fn multiply<T: Scalar>(
+    isa: Isa,
+    parts: &Parts<'_, T>,
+    stride: usize,
+    mut vectors: Range<usize>,
+    out: &mut [[Lanes<T>; QUAD]],
+) {
+    macro_rules! strips {
+        ($($width:literal),*) => {$(
+            while vectors.len() >= $width && ($width == 1 || isa.holds::<T>($width * QUAD)) {
+                let sums = strip::<T, $width>(isa, parts, stride, vectors.start);
+                out[vectors.start..][..$width].copy_from_slice(&sums);
+                vectors.start += $width;
+            }
+        )*};
+    }
+    strips!(6, 3, 1);
+}
+
+#[inline(always)]
+fn strip<T: Scalar, const WIDTH: usize>(
+    isa: Isa,
+    parts: &Parts<'_, T>,
+    stride: usize,
+    start: usize,
+) -> [[Lanes<T>; QUAD]; WIDTH] {
+    let mut sums = [[Lanes::zero(); QUAD]; WIDTH];
+    for (rows, run) in parts {
+        for (&column, entry) in rows.columns.iter().zip(rows.entries) {
+            let values = &run.values[(column as usize - run.first) * stride + start..][..WIDTH];
+            for i in 0..WIDTH {
+                for row in 0..QUAD {
+                    sums[i][row] = Lanes(values[i]).mul_add(isa, entry[row].into(), sums[i][row]);
+                }
+            }
+        }
+    }
+    sums
 }

@@ -3,9 +3,12 @@
 mod coupling;
 mod course;
 mod data_term;
+mod distances;
 mod first_guess;
 mod gauss_seidel;
+mod layout;
 mod patches;
+mod pattern;
 mod plan;
 mod ppca;
 mod reweight;
@@ -13,6 +16,7 @@ mod rounds;
 mod short_tracks;
 #[cfg(test)]
 mod tests;
+mod tiles;
 mod tuning;
 
 use self::course::Course;
@@ -110,6 +114,7 @@ impl LocalRank {
     ) -> Result<Estimate<T>> {
         let (mut trial, course) = self.solve(tracks, problem, limit - 1, None)?;
         let status = trial.status;
+        trial.hints.resumes_safely = course.is_some() && !problem.denoise;
         trial.resume = course.map(|mut course| -> Resume<T> {
             Box::new(move |mut tracks, complete, problem| {
                 let stop = course.observe(&mut tracks, complete, problem.monitor);

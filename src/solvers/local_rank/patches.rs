@@ -5,15 +5,17 @@ use rayon::prelude::*;
 use crate::Scalar;
 use crate::geometry::Features;
 use crate::geometry::KdTree;
-use crate::geometry::hierarchy::{coarse_to_fine, families};
+use crate::geometry::hierarchy::families;
 use crate::graph::Graph;
 use crate::linalg::simd::{sum_pairs, vectorised};
 use crate::tracks::Tracks;
 
 /// Depths are counted up to this.
 const DEEPEST: u8 = 11;
+/// Frames whose depths are found together.
+const RUN: usize = 32;
 /// Points scanned together when choosing centres.
-const STRETCH: usize = 1024;
+const STRETCH: usize = 256;
 
 /// Groups of points of one size, end to end. A group's first member is the one it belongs to.
 pub(super) struct Groups {
@@ -54,11 +56,16 @@ impl Groups {
         }
     }
 
-    /// The coarsest points as one group, and every other point with its nearest coarser ones.
-    pub fn hierarchy(features: &Features, tree: &KdTree, size: usize) -> [Self; 2] {
-        let (order, size) = (coarse_to_fine(features, tree), size.min(features.count()));
-        [order[..size].to_vec(), families(features, &order, size)]
+    /// For points in coarse-to-fine `order`: the coarsest as one group, and every other point with its
+    /// nearest coarser ones.
+    pub fn hierarchy(features: &Features, order: &[u32], size: usize) -> [Self; 2] {
+        let size = size.min(features.count());
+        [order[..size].to_vec(), families(features, order, size)]
             .map(|members| Self { size, members })
+    }
+
+    pub fn count(&self) -> usize {
+        self.members.len() / self.size
     }
 
     pub fn iter(&self) -> std::slice::Chunks<'_, u32> {
@@ -70,38 +77,73 @@ impl Groups {
         &self.members[group * self.size..][..self.size]
     }
 
-    /// The graph that joins each group's first member to the others.
-    pub fn graph(&self, points: usize) -> Graph {
-        let edges =
-            self.iter().flat_map(|group| group.iter().map(|&member| (group[0], member, 1.0)));
-        Graph::assemble(points, &edges.collect::<Vec<_>>())
+    /// Puts the groups in the order of their first members' `ranks`, so that those close in the list
+    /// read the same memory.
+    pub fn sort(&mut self, ranks: &[u32]) {
+        let keys =
+            (0..).zip(self.iter()).map(|(group, members)| (ranks[members[0] as usize], group));
+        let mut keys: Vec<(u32, u32)> = keys.collect();
+        keys.sort_unstable();
+        self.members = keys.iter().flat_map(|key| self.get(key.1 as usize)).copied().collect();
+    }
+
+    /// For each point, the lowest one that a chain of groups joins it to.
+    pub fn components(&self, points: usize) -> Vec<usize> {
+        let mut parents = Vec::from_iter(0..points);
+        let root = |parents: &mut [usize], mut point: usize| {
+            while parents[point] != point {
+                parents[point] = parents[parents[point]];
+                point = parents[point];
+            }
+            point
+        };
+        for group in self.iter() {
+            for &member in group {
+                let [a, b] = [group[0], member].map(|it| root(&mut parents, it as usize));
+                parents[a.max(b)] = a.min(b);
+            }
+        }
+        (0..points).map(|point| root(&mut parents, point)).collect()
     }
 
     /// For each point and frame, the groups crossed on the way to a point that was observed.
     pub fn depths<T: Scalar>(&self, tracks: &Tracks<T>) -> Vec<u8> {
         let frames = tracks.shape.frames;
-        let mut depths: Vec<u8> =
-            tracks.weights.iter().map(|weight| u8::from(!weight.is_observed()) * DEEPEST).collect();
-        let mut least = vec![0; frames];
-        vectorised(
-            #[inline(always)]
-            || {
-                for group in self.iter().chain(self.iter().rev()).chain(self.iter()) {
-                    least.fill(DEEPEST);
-                    for &member in group {
-                        let own = &depths[member as usize * frames..][..frames];
-                        least
-                            .iter_mut()
-                            .zip(own)
-                            .for_each(|(least, &own)| *least = (own + 1).min(*least));
+        let of_run = |first: usize| {
+            let mut depths = vec![[0; RUN]; tracks.shape.points];
+            for (depths, weights) in depths.iter_mut().zip(tracks.weights.chunks(frames)) {
+                let run = depths.iter_mut().zip(&weights[first..]);
+                run.for_each(|(depth, weight)| *depth = u8::from(!weight.is_observed()) * DEEPEST);
+            }
+            vectorised(
+                #[inline(always)]
+                || {
+                    for group in self.iter().chain(self.iter().rev()).chain(self.iter()) {
+                        let mut least = [DEEPEST; RUN];
+                        for own in group.iter().map(|&member| &depths[member as usize]) {
+                            least
+                                .iter_mut()
+                                .zip(own)
+                                .for_each(|(least, &own)| *least = (own + 1).min(*least));
+                        }
+                        for &member in group {
+                            let own = depths[member as usize].iter_mut().zip(least);
+                            own.for_each(|(own, least)| *own = least.min(*own));
+                        }
                     }
-                    for &member in group {
-                        let own = &mut depths[member as usize * frames..][..frames];
-                        own.iter_mut().zip(&least).for_each(|(own, &least)| *own = least.min(*own));
-                    }
-                }
-            },
-        );
+                },
+            );
+            depths
+        };
+        let runs: Vec<_> =
+            (0..frames.div_ceil(RUN)).into_par_iter().map(|run| of_run(run * RUN)).collect();
+        let mut depths = vec![0; tracks.weights.len()];
+        depths.par_chunks_mut(frames).enumerate().for_each(|(point, depths)| {
+            depths
+                .chunks_mut(RUN)
+                .zip(&runs)
+                .for_each(|(out, run)| out.copy_from_slice(&run[point][..out.len()]));
+        });
         depths
     }
 }

@@ -11,10 +11,11 @@ use super::plan::Effort;
 use super::tuning::{INERTIA, PPCA_ITERATIONS, PPCA_RANK, PPCA_SAMPLE};
 use crate::data::Weight;
 use crate::geometry::Features;
-use crate::linalg::ar1::{Ar1, carry_through_gaps};
-use crate::linalg::dense::{multiply, product};
-use crate::linalg::simd::vectorised;
-use crate::linalg::small::{Square, ZERO, sweep};
+use crate::linalg::ar1::Ar1;
+use crate::linalg::dense::{add_product, column_slice, column_slice_mut, product};
+use crate::linalg::lanes::{Lanes, padded};
+use crate::linalg::simd::{LANES, vectorised};
+use crate::linalg::small::{SMALL, entry, packed, sweep};
 use crate::shape::with_dims;
 use crate::tracks::Tracks;
 use crate::{Result, Scalar};
@@ -29,8 +30,8 @@ pub(super) struct Subspace {
     mean: Vec<f64>,
     /// `rank` × rows.
     basis: Mat<f64>,
-    /// Minus the inverse of the second moments of `[1, scores]`.
-    prior: Square,
+    /// Minus the inverse of the second moments of `[1, scores]`, as a triangle.
+    prior: Vec<f64>,
     noise: f64,
 }
 
@@ -40,10 +41,10 @@ struct Batch {
     mask: Mat<f64>,
 }
 
-/// The posterior of the scores of a batch, a column for each point.
+/// The posterior of the scores of a batch, a row for each point.
 struct Posterior {
     means: Mat<f64>,
-    /// Second moments, as packed lower triangles.
+    /// Second moments, as triangles.
     moments: Mat<f64>,
     squared_error: f64,
 }
@@ -86,8 +87,8 @@ impl Subspace {
         // The first few directions hold the shape at rest. Starting with the rest as noise lets the
         // model take on detail gradually, which keeps it from fitting the rough fill's mistakes.
         let noise = basis.subrows(dims + 1, rank - dims - 1).squared_norm_l2() / rows as f64;
-        let mut prior = ZERO;
-        (0..rank).for_each(|k| prior[k][k] = -1.0);
+        let mut prior = vec![0.0; packed(rank)];
+        (0..rank).for_each(|k| prior[entry(k, k)] = -1.0);
         let mut model = Self { dims, mean, basis, prior, noise };
 
         let batch = model.batch(sample.values.values(), &sample.weights, count);
@@ -114,18 +115,20 @@ impl Subspace {
             .zip(tracks.weights.par_chunks(size * frames));
         batches.for_each(|(values, weights)| {
             let batch = self.batch(values, weights, weights.len() / frames);
-            let fits = product(self.basis.transpose(), self.e_step(&batch, grams.as_ref()).means.as_ref());
-            let (mut misfit, mut factors) = (vec![0.0; self.mean.len()], vec![[0.0; 2]; frames]);
-            for (point, (track, weights)) in values.chunks_exact_mut(stride).zip(weights.chunks_exact(frames)).enumerate() {
-                let fit = fits.col_as_slice(point);
+            let means = self.e_step(&batch, grams.as_ref()).means;
+            let fits = product(self.basis.transpose(), means.transpose());
+            let mut misfit = vec![T::zero(); self.mean.len()];
+            let tracks = values.chunks_exact_mut(stride).zip(weights.chunks_exact(frames));
+            for (point, (track, weights)) in tracks.enumerate() {
+                let (fit, offsets) = (fits.col_as_slice(point), batch.offsets.col_as_slice(point));
                 if correlation.is_some() {
-                    let offsets = batch.offsets.col_as_slice(point);
-                    misfit.iter_mut().zip(offsets.iter().zip(fit)).for_each(|(misfit, (offset, fit))| *misfit = offset - fit);
-                    process.factor(0..frames, |frame| weights[frame].is_observed(), |_| 0.0, &mut factors);
-                    with_dims!(self.dims, D => carry_through_gaps(misfit.as_chunks_mut::<D>().0, &factors));
+                    let misfits = misfit.iter_mut().zip(offsets.iter().zip(fit));
+                    misfits.for_each(|(misfit, (offset, fit))| *misfit = T::of(offset - fit));
+                    process.interpolate(&mut misfit, weights);
                 }
-                for (value, ((mean, fit), misfit)) in track.iter_mut().zip(self.mean.iter().zip(fit).zip(&misfit)) {
-                    *value = T::of(mean + fit + misfit);
+                let terms = self.mean.iter().zip(fit).zip(&misfit);
+                for (value, ((mean, fit), &misfit)) in track.iter_mut().zip(terms) {
+                    *value = T::of(mean + fit) + misfit;
                 }
             }
         });
@@ -133,19 +136,23 @@ impl Subspace {
 
     fn batch<T: Scalar>(&self, values: &[T], weights: &[Weight], count: usize) -> Batch {
         let (frames, stride) = (weights.len() / count, values.len() / count);
-        let mask = Mat::from_fn(frames, count, |frame, point| {
-            f64::from(weights[point * frames + frame].is_observed())
-        });
-        let mut offsets = Mat::zeros(self.mean.len(), count);
-        for (point, track) in values.chunks_exact(stride).enumerate() {
-            let column = offsets.col_as_slice_mut(point);
-            column
-                .iter_mut()
-                .zip(track.iter().zip(&self.mean))
-                .for_each(|(out, (value, mean))| *out = value.as_f64() - mean);
-            with_dims!(self.dims, D => for (position, observed) in column.as_chunks_mut::<D>().0.iter_mut().zip(mask.col_as_slice(point)) {
-                *position = position.map(|value| value * observed);
-            });
+        let (mut offsets, mut mask) =
+            (Mat::zeros(self.mean.len(), count), Mat::zeros(frames, count));
+        let tracks = values.chunks_exact(stride).zip(weights.chunks_exact(frames));
+        for (point, (track, weights)) in tracks.enumerate() {
+            let (offsets, mask) = (offsets.col_as_slice_mut(point), mask.col_as_slice_mut(point));
+            vectorised(
+                #[inline(always)]
+                || {
+                    with_dims!(self.dims, D => {
+                        mask.iter_mut().zip(weights).for_each(|(out, it)| *out = f64::from(it.is_observed()));
+                        let terms = track.as_chunks::<D>().0.iter().zip(self.mean.as_chunks::<D>().0).zip(&*mask);
+                        for (offset, ((position, mean), mask)) in offsets.as_chunks_mut::<D>().0.iter_mut().zip(terms) {
+                            *offset = std::array::from_fn(|axis| mask * (position[axis].as_f64() - mean[axis]));
+                        }
+                    })
+                },
+            );
         }
         Batch { offsets, mask }
     }
@@ -169,102 +176,105 @@ impl Subspace {
 
     /// The expectation step.
     fn e_step(&self, batch: &Batch, frame_grams: MatRef<'_, f64>) -> Posterior {
-        let rank = self.basis.nrows();
-        let mut moments = product(frame_grams, batch.mask.as_ref());
-        let mut means = product(self.basis.as_ref(), batch.offsets.as_ref());
-        let columns = moments.par_col_iter_mut().zip(means.par_col_iter_mut());
-        let explained: Vec<f64> = columns
-            .map(|(moments, means)| self.e_step_of_point(rank, slice(moments), slice(means)))
-            .collect();
-        Posterior {
-            means,
-            moments,
-            squared_error: batch.offsets.squared_norm_l2() - explained.iter().sum::<f64>(),
-        }
+        let mut moments = product(batch.mask.transpose(), frame_grams.transpose());
+        let mut means = product(batch.offsets.transpose(), self.basis.transpose());
+        let points = moments.par_row_chunks_mut(LANES).zip(means.par_row_chunks_mut(LANES));
+        let scratch = || vec![Lanes::zero(); self.prior.len()];
+        let explain = |system: &mut Vec<_>, (moments, means)| {
+            vectorised(
+                #[inline(always)]
+                || self.e_step_of_lanes(moments, means, system),
+            )
+        };
+        let explained: Vec<f64> = points.map_init(scratch, explain).collect();
+        let squared_error = batch.offsets.squared_norm_l2() - explained.iter().sum::<f64>();
+        Posterior { means, moments, squared_error }
     }
 
-    /// Turns one point's normal equations into its second moments and mean, in place. Returns how
-    /// much of its squared length the model expects to explain.
-    fn e_step_of_point(&self, rank: usize, gram: &mut [f64], right: &mut [f64]) -> f64 {
-        vectorised(
-            #[inline(always)]
-            || {
-                let mut system = unpack(gram, rank, -self.noise, &self.prior);
-                for k in 1..rank {
-                    system[0][k] -= right[k];
-                    system[k][0] = system[0][k];
-                }
-                sweep(&mut system, 1..rank);
-                let mut mean = system[0].map(|value| -value);
-                mean[0] = 1.0;
-                system.iter_mut().for_each(|row| row[0] = 0.0);
-                let mut explained = 0.0;
-                for i in 0..rank {
-                    let row = &mut gram[packed(i)..][..=i];
-                    explained += 2.0 * mean[i] * right[i]
-                        + row[i] * (mean[i] * mean[i] - self.noise * system[i][i]);
-                    for (j, entry) in row.iter_mut().enumerate() {
-                        let moment = mean[i] * mean[j] - self.noise * system[i][j];
-                        explained -= 2.0 * moment * std::mem::replace(entry, moment);
-                    }
-                }
-                right.copy_from_slice(&mean[..rank]);
-                explained
-            },
-        )
+    /// Turns the normal equations of a few points into their second moments and means, in place.
+    /// Returns how much of their squared length the model expects to explain.
+    #[inline(always)]
+    fn e_step_of_lanes(
+        &self,
+        mut grams: MatMut<'_, f64>,
+        mut sides: MatMut<'_, f64>,
+        system: &mut [Lanes<f64>],
+    ) -> f64 {
+        let rank = sides.ncols();
+        for (place, (value, prior)) in system.iter_mut().zip(&self.prior).enumerate() {
+            *value = load(grams.as_ref(), place) - (self.noise * prior).into();
+        }
+        for k in 1..rank {
+            system[entry(k, 0)] = system[entry(k, 0)] - load(sides.as_ref(), k);
+        }
+        sweep(system, 1..rank);
+        let (mut means, mut explained) = ([Lanes::splat(1.0); SMALL], Lanes::zero());
+        for i in 0..rank {
+            let first = std::mem::replace(&mut system[entry(i, 0)], Lanes::zero());
+            if i > 0 {
+                means[i] = first * -1.0;
+            }
+            explained = explained + means[i] * replace(&mut sides, i, means[i]) * 2.0;
+            for j in 0..=i {
+                let moment = means[i] * means[j] - system[entry(i, j)] * self.noise;
+                let gram = replace(&mut grams, entry(i, j), moment);
+                explained = explained - moment * gram * if i == j { 1.0 } else { 2.0 };
+            }
+        }
+        explained.0[..sides.nrows()].iter().sum()
     }
 
     /// The maximisation step: the prior, and then each frame's part of the basis.
     fn m_step(&mut self, batch: &Batch, posterior: &Posterior) {
         let (rank, count, dims) = (self.basis.nrows(), batch.mask.ncols() as f64, self.dims);
-        let average = product(
-            posterior.moments.as_ref(),
-            Mat::full(batch.mask.ncols(), 1, count.recip()).as_ref(),
-        );
-        let average = unpack(average.col_as_slice(0), rank, 0.0, &ZERO);
-        self.prior = average;
+        let average = Vec::from_iter(posterior.moments.col_iter().map(|it| it.sum() / count));
+        self.prior.copy_from_slice(&average);
         sweep(&mut self.prior, 0..rank);
 
-        let moments = product(posterior.moments.as_ref(), batch.mask.transpose());
-        let mut right = product(posterior.means.as_ref(), batch.offsets.transpose());
-        right += INERTIA * count * product(leading(&average, rank), self.basis.as_ref());
-        self.basis.par_col_chunks_mut(dims).enumerate().for_each(
-            |(frame, basis): (_, MatMut<'_, f64>)| {
-                let mut system =
-                    unpack(moments.col_as_slice(frame), rank, INERTIA * count, &average);
-                vectorised(
-                    #[inline(always)]
-                    || sweep(&mut system, 0..rank),
-                );
-                system.as_flattened_mut().iter_mut().for_each(|value| *value = -*value);
-                multiply(basis, leading(&system, rank), right.subcols(frame * dims, dims));
-            },
+        let moments = product(batch.mask.as_ref(), posterior.moments.as_ref());
+        let mut sides = product(posterior.means.transpose(), batch.offsets.transpose());
+        let inertia = Mat::from_fn(rank, rank, |i, j| INERTIA * count * average[entry(i, j)]);
+        add_product(sides.as_mut(), inertia.as_ref(), self.basis.as_ref());
+        let frames = (
+            self.basis.par_col_chunks_mut(LANES * dims),
+            moments.par_row_chunks(LANES),
+            sides.par_col_chunks(LANES * dims),
         );
+        frames.into_par_iter().for_each(|(mut basis, moments, sides)| {
+            let value = |(place, average): (usize, f64)| {
+                load(moments, place) + (INERTIA * count * average).into()
+            };
+            let mut system = Vec::from_iter(average.iter().copied().enumerate().map(value));
+            vectorised(
+                #[inline(always)]
+                || sweep(&mut system, 0..rank),
+            );
+            for (row, side) in sides.col_iter().enumerate() {
+                for i in 0..rank {
+                    let term = |(j, side): (usize, &f64)| system[entry(i, j)].0[row / dims] * side;
+                    basis[(i, row)] = -side.iter().enumerate().map(term).sum::<f64>();
+                }
+            }
+        });
     }
 }
 
-/// The length of a packed lower triangle of this size.
-fn packed(size: usize) -> usize {
-    size * (size + 1) / 2
+/// One column of at most [`LANES`] rows.
+#[inline(always)]
+fn load(rows: MatRef<'_, f64>, column: usize) -> Lanes<f64> {
+    Lanes(padded(column_slice(rows.col(column)), 0.0))
 }
 
-/// The symmetric matrix with the packed triangle `lower`, plus `weight · other`.
+/// Stores such a column, and returns the old one.
 #[inline(always)]
-fn unpack(lower: &[f64], size: usize, weight: f64, other: &Square) -> Square {
-    let mut square = ZERO;
-    for i in 0..size {
-        for (j, value) in lower[packed(i)..][..=i].iter().enumerate() {
-            square[i][j] = value + weight * other[i][j];
-            square[j][i] = square[i][j];
+fn replace(rows: &mut MatMut<'_, f64>, column: usize, new: Lanes<f64>) -> Lanes<f64> {
+    let column = column_slice_mut(rows.as_mut().col_mut(column));
+    match column.first_chunk_mut() {
+        Some(whole) => Lanes(std::mem::replace(whole, new.0)),
+        None => {
+            let old = padded(column, 0.0);
+            column.copy_from_slice(&new.0[..column.len()]);
+            Lanes(old)
         }
     }
-    square
-}
-
-fn leading(square: &Square, size: usize) -> MatRef<'_, f64> {
-    MatRef::from_column_major_array(square).submatrix(0, 0, size, size)
-}
-
-fn slice(column: faer::ColMut<'_, f64>) -> &mut [f64] {
-    column.try_as_col_major_mut().expect("the columns of a Mat are contiguous").as_slice_mut()
 }

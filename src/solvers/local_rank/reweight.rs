@@ -1,156 +1,149 @@
 //! The gradient of log det for each group of points: the learned weights of one round.
+//!
+//! Groups are taken in batches, one to a lane.
 
 use rayon::prelude::*;
 
+use super::layout::{Layout, QUAD};
 use super::patches::Groups;
+use super::pattern::{Pattern, Places};
 use crate::Scalar;
-use crate::linalg::panel::Panel;
-use crate::linalg::simd::{LANES, sum_lanes, vectorised};
-use crate::linalg::small::{SMALL, ZERO, sweep};
-use crate::tracks::Tracks;
+use crate::linalg::lanes::{Lanes, keep_lanes_whole};
+use crate::linalg::simd::{LANES, vectorised};
+use crate::linalg::small::{SMALL, entry, packed, sweep};
 
-/// Values of a trajectory handled at a time, so that a group stays in the first-level cache.
-const STRETCH: usize = 36 * LANES;
-/// Inner products formed in one pass.
-const ABREAST: usize = 4;
-
-/// For each group, the lower triangle of X·T·Xᵀ, with trajectories relative to the first member's.
-pub(super) struct Grams<T> {
-    size: usize,
-    blocks: Vec<T>,
+/// Some groups, and their part of Q.
+pub(super) struct Term<T> {
+    pub groups: Groups,
+    pub places: Places,
+    /// The factor with which it enters Q.
+    pub weight: f64,
+    /// Keeps only the part of each block that predicts its first member from the others.
+    pub first_only: bool,
+    /// See [`Pattern::pairs`].
+    pairs: Vec<[u32; LANES]>,
+    /// For each batch, the triangles of the blocks, or their first columns if that is all they keep.
+    blocks: Vec<[T; LANES]>,
 }
 
-impl<T: Scalar> Grams<T> {
-    pub fn new(tracks: &Tracks<T>, groups: &Groups, correlation: f64) -> Self {
-        let size = groups.size;
-        let mut blocks = vec![T::zero(); groups.members.len() * size];
-        (blocks.par_chunks_mut(size * size).zip(groups.members.par_chunks(size))).for_each_init(
-            || Panel::zeros(STRETCH, SMALL + ABREAST),
-            |scratch, (gram, group)| {
-                // Reading a fresh page before writing it would fault twice.
-                gram.fill(T::zero());
-                vectorised(
-                    #[inline(always)]
-                    || {
-                        for start in (0..tracks.values.rows()).step_by(STRETCH) {
-                            let len = whiten(tracks, group, start, T::of(correlation), scratch);
-                            add_products(scratch, len, size, gram);
-                        }
-                    },
-                )
-            },
-        );
-        Self { size, blocks }
+impl<T: Scalar> Term<T> {
+    pub fn new(groups: Groups, weight: f64, first_only: bool) -> Self {
+        let (places, pairs, blocks) = Default::default();
+        Self { groups, places, weight, first_only, pairs, blocks }
     }
 
-    /// The trace of each group's matrix about the group's mean.
-    pub fn spreads(&self) -> Vec<f64> {
-        self.blocks.par_chunks(self.size * self.size).map(|gram| spread(gram, self.size)).collect()
+    /// Puts the groups in the order of `layout`, and finds each point's places.
+    pub fn arrange(&mut self, layout: &Layout) {
+        self.groups.sort(&layout.slots);
+        self.places = Places::new(layout.slots.len(), &self.groups);
     }
 
-    /// For each group, the whole block `unit` · C(G + εI)⁻¹C, where C removes the mean and
-    /// ε = `smoothing(spread of G)`.
-    pub fn into_weights(mut self, unit: f64, smoothing: impl Fn(f64) -> f64 + Sync) -> Vec<T> {
-        let size = self.size;
-        self.blocks.par_chunks_mut(size * size).for_each(|block| {
-            let spread = spread(block, size);
-            // Below this the matrix is rounding error, and might not even be positive.
-            let epsilon = smoothing(spread).max(2.0 * T::epsilon().as_f64() * spread);
+    /// Finds the pairs in a `pattern` that was made of these groups, among others.
+    pub fn locate(&mut self, pattern: &Pattern) {
+        self.pairs = pattern.pairs(&self.groups);
+        let len = self.groups.count().div_ceil(LANES) * self.block_len();
+        self.blocks = vec![[T::zero(); LANES]; len];
+    }
+
+    fn block_len(&self) -> usize {
+        if self.first_only { self.groups.size } else { packed(self.groups.size) }
+    }
+
+    /// A function from a place in the triangle or first column of one block to the value there.
+    #[inline(always)]
+    pub fn block(&self, group: usize) -> impl Fn(usize) -> f64 {
+        let batch = &self.blocks[group / LANES * self.block_len()..][..self.block_len()];
+        move |place| batch[place][group % LANES].as_f64()
+    }
+
+    /// The trace of each group's Gram matrix about the group's mean.
+    pub fn spreads(&self, distances: &[[T; QUAD]]) -> Vec<f64> {
+        let size = self.groups.size;
+        let of_batch = |pairs: &[[u32; LANES]]| {
+            let (distances, mut sums) = (distances.as_flattened(), [T::zero(); LANES]);
+            for places in pairs {
+                sums.iter_mut().zip(places).for_each(|(sum, &it)| *sum += distances[it as usize]);
+            }
+            sums.map(|sum| sum.as_f64() / size as f64)
+        };
+        let batches: Vec<_> = self.pairs.par_chunks(packed(size - 1)).map(of_batch).collect();
+        batches.as_flattened()[..self.groups.count()].to_vec()
+    }
+
+    /// Makes each block `unit` · C(G + εI)⁻¹C, where G is the group's Gram matrix, C removes the mean
+    /// and ε = `smoothing(spread of G)`.
+    pub fn learn(
+        &mut self,
+        distances: &[[T; QUAD]],
+        unit: f64,
+        smoothing: &(dyn Fn(f64) -> f64 + Sync),
+    ) {
+        let (size, len) = (self.groups.size, self.block_len());
+        let batches = self.blocks.par_chunks_mut(len).zip(self.pairs.par_chunks(packed(size - 1)));
+        let scratch = || vec![Lanes::zero(); packed(size - 1)];
+        batches.for_each_init(scratch, |lower, (blocks, pairs)| {
             vectorised(
                 #[inline(always)]
-                || invert(block, size, epsilon, unit.recip()),
+                || {
+                    let mut sum = Lanes::zero();
+                    for (distance, pair) in lower.iter_mut().zip(pairs) {
+                        *distance = gather(distances, pair);
+                        sum = sum + *distance;
+                    }
+                    // Below the bound the matrix is rounding error, and might not even be positive.
+                    let epsilon = Lanes(sum.0.map(|sum| {
+                        let spread = sum / size as f64;
+                        smoothing(spread).max(2.0 * T::epsilon().as_f64() * spread)
+                    }));
+                    regularised_gram(lower, size - 1, epsilon, unit.recip());
+                    sweep(lower, 0..size - 1);
+                    write_blocks(lower, size - 1, blocks);
+                },
             )
         });
-        self.blocks
     }
-}
-
-/// Writes a stretch of each member's offset from the first, less `correlation` times the offset a frame
-/// earlier, and returns its padded length.
-#[inline(always)]
-fn whiten<T: Scalar>(
-    tracks: &Tracks<T>,
-    group: &[u32],
-    start: usize,
-    correlation: T,
-    scratch: &mut Panel<T>,
-) -> usize {
-    let (dims, len) = (tracks.shape.dims, STRETCH.min(tracks.values.rows() - start));
-    let (head, padded) = (if start == 0 { dims } else { 0 }, len.next_multiple_of(LANES));
-    let opening = (T::one() - correlation * correlation).sqrt();
-    let centre = tracks.values.column(group[0] as usize);
-    for (slot, &member) in group.iter().enumerate().skip(1) {
-        let (track, out) = (tracks.values.column(member as usize), scratch.column_mut(slot));
-        for i in 0..head {
-            out[i] = opening * (track[i] - centre[i]);
-        }
-        let (now, count) = (start + head, len - head);
-        let (track_now, centre_now) = (&track[now..][..count], &centre[now..][..count]);
-        let (track_before, centre_before) =
-            (&track[now - dims..][..count], &centre[now - dims..][..count]);
-        let body = &mut out[head..][..count];
-        for i in 0..count {
-            body[i] =
-                (track_now[i] - centre_now[i]) - correlation * (track_before[i] - centre_before[i]);
-        }
-        out[len..padded].fill(T::zero());
-    }
-    padded
-}
-
-/// Adds the inner products of columns `1..size` to the lower triangle of `gram`.
-#[inline(always)]
-fn add_products<T: Scalar>(columns: &Panel<T>, len: usize, size: usize, gram: &mut [T]) {
-    for i in 1..size {
-        let own = columns.column(i)[..len].as_chunks::<LANES>().0;
-        for j in (1..=i).step_by(ABREAST) {
-            let other = |k: usize| &columns.column(j + k).as_chunks::<LANES>().0[..own.len()];
-            let others: [_; ABREAST] = [other(0), other(1), other(2), other(3)];
-            let mut sums = [[T::zero(); LANES]; ABREAST];
-            for (step, own) in own.iter().enumerate() {
-                for k in 0..ABREAST {
-                    for lane in 0..LANES {
-                        sums[k][lane] += own[lane] * others[k][step][lane];
-                    }
-                }
-            }
-            for k in 0..ABREAST.min(i + 1 - j) {
-                gram[i * size + j + k] += sum_lanes(sums[k]);
-            }
-        }
-    }
-}
-
-fn spread<T: Scalar>(lower: &[T], size: usize) -> f64 {
-    let trace: f64 = lower.iter().step_by(size + 1).map(|value| value.as_f64()).sum();
-    let sum: f64 = (0..size)
-        .map(|i| lower[i * size..][..=i].iter().map(|value| value.as_f64()).sum::<f64>())
-        .sum();
-    (trace - (2.0 * sum - trace) / size as f64).max(0.0)
 }
 
 #[inline(always)]
-fn invert<T: Scalar>(block: &mut [T], size: usize, epsilon: f64, shrink: f64) {
-    // In offsets from the first member, εI becomes ε(I + 11ᵀ).
-    let mut square = ZERO;
-    for i in 1..size {
-        for j in 1..=i {
-            square[i][j] = (block[i * size + j].as_f64() + epsilon) * shrink;
-            square[j][i] = square[i][j];
+fn gather<T: Scalar>(distances: &[[T; QUAD]], places: &[u32; LANES]) -> Lanes<f64> {
+    Lanes::from_fn(
+        #[inline(always)]
+        |lane| distances.as_flattened()[places[lane] as usize].as_f64(),
+    )
+}
+
+/// Turns the distances below the diagonal into `shrink` · (G + εI) for the offsets of the `others`
+/// from the first member. In offsets, εI becomes ε(I + 11ᵀ).
+#[inline(always)]
+fn regularised_gram(lower: &mut [Lanes<f64>], others: usize, epsilon: Lanes<f64>, shrink: f64) {
+    let mut halves = [Lanes::zero(); SMALL];
+    for i in 0..others {
+        let row = &mut lower[packed(i)..][..=i];
+        halves[i] = (row[0] + epsilon) * (0.5 * shrink);
+        for j in 0..i {
+            row[j] = halves[i] + halves[j] - row[j + 1] * (0.5 * shrink);
+            keep_lanes_whole();
         }
-        square[i][i] += epsilon * shrink;
+        row[i] = halves[i] * 2.0 + epsilon * shrink;
     }
-    sweep(&mut square, 1..size);
-    // The first member's row and column make every sum zero.
-    let mut corner = 0.0;
-    for i in 1..size {
-        let sum: f64 = square[i][1..size].iter().sum();
-        block[i * size..][..size]
-            .iter_mut()
-            .zip(&square[i])
-            .for_each(|(out, &value)| *out = T::of(-value));
-        (block[i * size], block[i]) = (T::of(sum), T::of(sum));
-        corner -= sum;
+}
+
+/// Borders minus the `swept` matrix with the first member's column, which makes every sum zero.
+#[inline(always)]
+fn write_blocks<T: Scalar>(swept: &[Lanes<f64>], others: usize, blocks: &mut [[T; LANES]]) {
+    let (is_whole, mut corner) = (blocks.len() > others + 1, Lanes::zero());
+    for i in 0..others {
+        let mut sum = Lanes::zero();
+        for j in 0..others {
+            sum = sum + swept[entry(i, j)];
+        }
+        corner = corner - sum;
+        let first = if is_whole { packed(i + 1) } else { i + 1 };
+        blocks[first] = sum.cast().0;
+        for j in (0..=i).filter(|_| is_whole) {
+            blocks[first + 1 + j] = (Lanes::zero() - swept[packed(i) + j]).cast().0;
+            keep_lanes_whole();
+        }
     }
-    block[0] = T::of(corner);
+    blocks[0] = corner.cast().0;
 }

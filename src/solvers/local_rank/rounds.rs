@@ -1,14 +1,18 @@
 //! Iteratively reweighted least squares: learn the weights, relax the trajectories, lower ε.
 
-use super::coupling::{Coupling, Term};
+use super::coupling::Coupling;
 use super::data_term::DataTerm;
-use super::gauss_seidel::{Relaxer, System};
+use super::gauss_seidel::System;
+use super::layout::coarse_first;
 use super::patches::{Groups, Search};
 use super::plan::{Effort, Plan};
-use super::reweight::Grams;
+use super::reweight::Term;
+use super::tiles::Tiling;
 use super::tuning::*;
+use crate::geometry::hierarchy::coarse_to_fine;
 use crate::geometry::{Features, KdTree};
 use crate::graph::Graph;
+use crate::linalg::panel::Panel;
 use crate::linalg::statistics::median;
 use crate::solvers::monitor::Monitor;
 use crate::tracks::Tracks;
@@ -24,14 +28,14 @@ pub(super) struct Rounds<T> {
     /// The mean squared error of the first guess, if a hold-out has measured it.
     pub first_error: Option<f64>,
     pub data: Option<DataTerm<T>>,
-    pub patches: Groups,
     /// For each point, the variance that its neighbours leave unexplained.
     pub residual_variances: Vec<f32>,
-    hierarchy: Option<[Groups; 2]>,
+    /// Its first term is that of the patches, and the others are those of the hierarchy.
     coupling: Coupling<T>,
     /// That of Q: the spread of a typical patch.
     unit: f64,
-    relaxer: Relaxer<T>,
+    tiling: Tiling,
+    work: Panel<T>,
 }
 
 impl<T: Scalar> Rounds<T> {
@@ -49,19 +53,34 @@ impl<T: Scalar> Rounds<T> {
         let search = Search { tracks, features: &features, tree: &tree, mesh };
         let patches = Groups::patches(&search, size, effort.pick(SHARING));
         let plan = Plan::new(tracks, &patches, effort);
+        let (points, tiling) = (tracks.shape.points, Tiling::new(tracks.shape));
+        let weight = points as f64 / patches.members.len() as f64;
+        let (mut terms, mut order) =
+            (vec![Term::new(patches, weight, false)], tree.order().to_vec());
+        if plan.hierarchy > 0.0 {
+            let ranked = coarse_to_fine(&features, &tree);
+            let [top, families] = Groups::hierarchy(&features, &ranked, size);
+            terms.push(Term::new(top, plan.hierarchy, false));
+            terms.push(Term::new(families, plan.hierarchy, true));
+            coarse_first(&mut order, &ranked);
+        }
+        drop((features, tree));
         Ok(Self {
-            hierarchy: (plan.hierarchy > 0.0).then(|| Groups::hierarchy(&features, &tree, size)),
             plan,
             done: 0,
             correlation,
             first_error: None,
             data,
-            patches,
             residual_variances: Vec::new(),
-            coupling: Coupling::default(),
+            coupling: Coupling::new(terms, &order, tiling.regions)?,
             unit: 0.0,
-            relaxer: Relaxer::new(tracks),
+            tiling,
+            work: Panel::default(),
         })
+    }
+
+    pub fn patches(&self) -> &Groups {
+        &self.coupling.terms[0].groups
     }
 
     /// Runs the next round. Returns the change as a share of the size of a patch.
@@ -80,7 +99,7 @@ impl<T: Scalar> Rounds<T> {
     ) -> f64 {
         let (coupling, unit) = (&self.coupling, self.unit);
         if let Some(data) = &mut self.data {
-            data.reweight(tracks, &self.patches, coupling, unit);
+            data.reweight(tracks, &coupling.terms[0].groups, coupling, unit);
         }
         let system = System {
             coupling,
@@ -91,24 +110,21 @@ impl<T: Scalar> Rounds<T> {
             momentum,
             stop: &|| monitor.is_interrupted(),
         };
-        (self.relaxer.relax(tracks, &system) / (unit * tracks.shape.points as f64)).sqrt()
+        (self.tiling.relax(tracks, &system, &mut self.work) / (unit * tracks.shape.points as f64))
+            .sqrt()
     }
 
     /// Takes `warm` in place of `tracks` if its patches predict their centres better, halfway through
     /// the course. If it `is_complete`, the course then starts there.
     pub fn warm_start(&mut self, tracks: &mut Tracks<T>, warm: Tracks<T>, is_complete: bool) {
-        let grams =
-            [&*tracks, &warm].map(|tracks| Grams::new(tracks, &self.patches, self.correlation));
-        let (unit, halfway) =
-            (typical_spread(&grams[0], tracks), self.plan.smoothing(self.plan.rounds / 2));
-        let [cold_fit, warm_fit] = grams.map(|grams| {
-            let blocks = grams.into_weights(unit, |_| halfway * unit);
-            blocks
-                .iter()
-                .step_by(self.patches.size.pow(2))
-                .map(|precision| precision.as_f64().ln())
-                .sum::<f64>()
-        });
+        let (unit, halfway) = (self.measure(tracks), self.plan.smoothing(self.plan.rounds / 2));
+        let fit = |Coupling { terms, entries, .. }: &mut Coupling<T>| {
+            terms[0].learn(entries, unit, &|_| halfway * unit);
+            (0..terms[0].groups.count()).map(|patch| terms[0].block(patch)(0).ln()).sum::<f64>()
+        };
+        let cold_fit = fit(&mut self.coupling);
+        self.measure(&warm);
+        let warm_fit = fit(&mut self.coupling);
         if warm_fit > cold_fit {
             *tracks = warm;
             self.plan.skip_to(if is_complete { halfway } else { f64::INFINITY });
@@ -117,9 +133,7 @@ impl<T: Scalar> Rounds<T> {
 
     /// Sets Q from the current fill.
     pub fn reweight(&mut self, tracks: &Tracks<T>) {
-        let points = tracks.shape.points;
-        let grams = Grams::new(tracks, &self.patches, self.correlation);
-        let unit = typical_spread(&grams, tracks);
+        let (points, unit) = (tracks.shape.points, self.measure(tracks));
         if let Some(error) = self.first_error.filter(|_| self.done == 0) {
             self.plan.start_at_most(HEADROOM * error * tracks.shape.frames as f64 / unit);
         }
@@ -130,27 +144,22 @@ impl<T: Scalar> Rounds<T> {
         );
         // A wide patch is often one with a misplaced point, which a larger ε leaves free to move.
         let in_patches = |spread: f64| floor.max(epsilon * (spread / unit).max(0.01).sqrt());
-        let mut terms = vec![Term {
-            groups: &self.patches,
-            blocks: grams.into_weights(unit, in_patches),
-            weight: points as f64 / self.patches.members.len() as f64,
-            first_only: false,
-        }];
-        for (groups, first_only) in self.hierarchy.iter().flatten().zip([false, true]) {
-            let blocks = Grams::new(tracks, groups, self.correlation)
-                .into_weights(unit, |_| floor.max(epsilon));
-            terms.push(Term { groups, blocks, weight: self.plan.hierarchy, first_only });
-        }
-        self.coupling.assemble(points, &terms);
+        let Coupling { terms, entries, .. } = &mut self.coupling;
+        terms[0].learn(entries, unit, &in_patches);
+        terms[1..].iter_mut().for_each(|term| term.learn(entries, unit, &|_| floor.max(epsilon)));
+        self.coupling.assemble();
         self.unit = unit;
         self.residual_variances =
             (0..points).map(|point| (unit / self.coupling.diagonal(point)) as f32).collect();
     }
-}
 
-fn typical_spread<T: Scalar>(grams: &Grams<T>, tracks: &Tracks<T>) -> f64 {
-    let rounding = rounding(tracks);
-    median(grams.spreads().into_iter().filter(|&spread| spread > rounding)).unwrap_or(rounding)
+    /// Measures the distances in `tracks`, and returns the spread of a typical patch.
+    fn measure(&mut self, tracks: &Tracks<T>) -> f64 {
+        self.coupling.measure(tracks, self.correlation, &mut self.work);
+        let (spreads, rounding) =
+            (self.coupling.terms[0].spreads(&self.coupling.entries), rounding(tracks));
+        median(spreads.into_iter().filter(|&spread| spread > rounding)).unwrap_or(rounding)
+    }
 }
 
 /// The spread that rounding alone would give.

@@ -7,9 +7,8 @@ use rayon::prelude::*;
 use super::tuning::{CARRIERS, OFFSET_CORRELATION, SHORT_TRACK};
 use crate::geometry::Features;
 use crate::geometry::KdTree;
-use crate::linalg::ar1::{Ar1, carry_through_gaps};
+use crate::linalg::ar1::Ar1;
 use crate::linalg::statistics::squared_distance;
-use crate::shape::with_dims;
 use crate::tracks::Tracks;
 use crate::{Result, Scalar};
 
@@ -38,16 +37,24 @@ pub(super) fn carry<T: Scalar>(tracks: &mut Tracks<T>) -> Result<()> {
         let cloud =
             (0..shape.points).flat_map(|point| tracks.at(point, frame)).map(|value| value.as_f64());
         let cloud = Features::new(cloud.collect(), shape.dims)?;
-        let tree = KdTree::of_all(&cloud);
-        let guess = |&point: &usize| {
-            let better_known = |other: u32| observations[other as usize] > observations[point];
-            let near = tree.nearest(cloud.row(point as u32), CANDIDATES, better_known);
-            Some((
-                point,
-                carried(tracks, point, near.into_iter().map(|(_, other)| other as usize))?,
-            ))
-        };
-        Ok(points.iter().filter_map(guess).collect::<Vec<_>>())
+        let (mut guesses, mut tree) = (Vec::new(), None::<KdTree>);
+        for count in 1..=SHORT_TRACK {
+            let better_known = |other: u32| observations[other as usize] > count;
+            let carriers = Vec::from_iter((0..shape.points as u32).filter(|&it| better_known(it)));
+            let mut points =
+                points.iter().filter(|&&point| observations[point] == count).peekable();
+            if carriers.len() < CARRIERS || points.peek().is_none() {
+                continue;
+            }
+            // A search would cross the whole of a tree in which few points are eligible.
+            let useful = tree.take().filter(|tree| tree.order().len() <= 4 * carriers.len());
+            let tree = tree.insert(useful.unwrap_or_else(|| KdTree::new(&cloud, carriers)));
+            guesses.extend(points.filter_map(|&point| {
+                let near = tree.nearest(cloud.row(point as u32), CANDIDATES, better_known);
+                Some((point, carried(tracks, point, near.into_iter().map(|it| it.1 as usize))?))
+            }));
+        }
+        Ok(guesses)
     };
     let guesses: Vec<Vec<(usize, Vec<T>)>> =
         by_frame.par_iter().map(in_frame).collect::<Result<_>>()?;
@@ -81,14 +88,8 @@ fn carried<T: Scalar>(
     let mut track: Vec<T> = (0..rows).map(mean).collect();
     let mut offsets: Vec<T> =
         track.iter().zip(tracks.values.column(point)).map(|(&mean, &own)| own - mean).collect();
-    let mut factors = vec![[T::zero(); 2]; frames];
-    Ar1::new(OFFSET_CORRELATION, 0..frames, frames).factor(
-        0..frames,
-        |frame| tracks.is_observed(point, frame),
-        |_| T::zero(),
-        &mut factors,
-    );
-    with_dims!(tracks.shape.dims, D => carry_through_gaps(offsets.as_chunks_mut::<D>().0, &factors));
+    Ar1::new(OFFSET_CORRELATION, 0..frames, frames)
+        .interpolate(&mut offsets, tracks.weights(point));
     track.iter_mut().zip(offsets).for_each(|(value, offset)| *value += offset);
     Some(track)
 }

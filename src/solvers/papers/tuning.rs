@@ -84,3 +84,7 @@ pub const GAIN: f64 = 0.99;
 /// The default tolerances and iteration limits of SLI's conjugate gradients and of the SVT iteration.
 pub const HARMONIC_LIMITS: (f64, usize) = (1e-4, 2000);
 pub const SVT_LIMITS: (f64, usize) = (1e-3, 300);
+/// Its tolerance once the misfit falls slowly, and its greatest momentum. With more, the dual would
+/// outrun the subspace that the thresholding tracks.
+pub const SVT_TAIL: f64 = 1e-2;
+pub const SVT_MOMENTUM: f64 = 0.9;

@@ -7,10 +7,10 @@ use rayon::prelude::*;
 
 use super::exchange::Alone;
 use super::iterate::{Graphs, Job, Record};
-use super::pool::total;
 use crate::data::Weight;
 use crate::geometry::Features;
 use crate::graph::Graph;
+use crate::linalg::statistics::total;
 use crate::solvers::estimator::Problem;
 use crate::solvers::papers::clusters::{Share, Window};
 use crate::solvers::papers::graphs::FrameGraph;

@@ -5,11 +5,11 @@ use sprs::CsMat;
 
 use super::block::Block;
 use super::exchange::Exchange;
-use super::pool::total;
 use crate::Scalar;
 use crate::data::Weight;
 use crate::graph::{Graph, Laplacian};
 use crate::linalg::simd::{LANES, sum_lanes, vectorised};
+use crate::linalg::statistics::total;
 use crate::shape::with_dims;
 use crate::tracks::Tracks;
 use crate::tracks::gaps::occlusion;

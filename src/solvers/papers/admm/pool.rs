@@ -15,8 +15,3 @@ impl<S: Default> Pool<S> {
         result
     }
 }
-
-/// Sums in order, so that the result does not depend on the threads.
-pub(super) fn total<const N: usize>(parts: &[[f64; N]]) -> [f64; N] {
-    std::array::from_fn(|i| parts.iter().map(|part| part[i]).sum())
-}

@@ -2,22 +2,24 @@
 
 use std::ops::Range;
 
-use faer::ColMut;
+use faer::MatRef;
 use rayon::prelude::*;
 
 use super::block::Block;
 use super::equations::Equations;
-use super::pool::{Pool, total};
+use super::pool::Pool;
 use super::schedule::Step;
 use super::x_step::{CHUNK, LowRank};
 use crate::data::Weight;
 use crate::linalg::ConjugateGradient;
+use crate::linalg::dense::{column_slice, column_slice_mut};
 use crate::linalg::panel::Panel;
 use crate::linalg::roughness::Roughness;
-use crate::linalg::simd::{LANES, sum_lanes, vectorised};
+use crate::linalg::simd::{AHEAD, LANES, prefetch, sum_lanes, vectorised};
+use crate::linalg::statistics::total;
 use crate::{Result, Scalar};
 
-/// Bands are multiples of this many rows: whole vectors, and whole points of any dimension.
+/// Bands are multiples of this many rows: enough for the sparse products to run at speed.
 const BAND: usize = 3 * LANES;
 /// Values that a band holds at least, when there are few columns.
 const BAND_VALUES: usize = 1 << 15;
@@ -201,19 +203,15 @@ impl<T: Scalar> Inputs<'_, T> {
                         for offset in 0..y.ncols() {
                             let (column, place) =
                                 (chunk * width + offset, offset * height..(offset + 1) * height);
-                            let [y, dual] = [y, dual].map(|band| {
-                                band.col(offset)
-                                    .try_as_col_major()
-                                    .map_or(&[][..], |column| column.as_slice())
-                            });
+                            self.prefetch(column, &rows, [y, dual], offset, true);
+                            let [y, dual] =
+                                [column_slice(y.col(offset)), column_slice(dual.col(offset))];
                             let (diagonal, rhs) =
                                 (&mut diagonal[place.clone()], &mut rhs[place.clone()]);
                             self.pose(column, rows.clone(), [y, dual], diagonal, rhs);
-                            self.roughness.invert_diagonal(
-                                column,
-                                diagonal,
-                                &mut inverse[place.clone()],
-                            );
+                            let inverse = &mut inverse[place.clone()];
+                            self.roughness.diagonal(column, diagonal, inverse);
+                            inverse.iter_mut().for_each(|entry| *entry = entry.recip());
                             copy[place].copy_from_slice(y);
                         }
                     },
@@ -233,17 +231,25 @@ impl<T: Scalar> Inputs<'_, T> {
 
         let state = y.par_col_chunks_mut(width).zip(dual.par_col_chunks_mut(width));
         let squares = state.zip(delta.par_chunks(size)).enumerate().with_min_len(grain).map(
-            |(chunk, ((y, dual), delta))| {
+            |(chunk, ((mut y, mut dual), delta))| {
                 vectorised(
                     #[inline(always)]
                     || {
                         let mut sums = Sums::new();
-                        let state =
-                            y.col_iter_mut().map(slice_of).zip(dual.col_iter_mut().map(slice_of));
-                        for ((column, delta), (y, dual)) in
-                            (chunk * width..).zip(delta.chunks(height)).zip(state)
-                        {
-                            self.advance(column, rows.clone(), delta, [y, dual], &mut sums);
+                        for (offset, delta) in delta.chunks(height).enumerate() {
+                            let column = chunk * width + offset;
+                            self.prefetch(
+                                column,
+                                &rows,
+                                [y.as_ref(), dual.as_ref()],
+                                offset,
+                                false,
+                            );
+                            let state = [
+                                column_slice_mut(y.as_mut().col_mut(offset)),
+                                column_slice_mut(dual.as_mut().col_mut(offset)),
+                            ];
+                            self.advance(column, rows.clone(), delta, state, &mut sums);
                         }
                         sums.total()
                     },
@@ -251,6 +257,27 @@ impl<T: Scalar> Inputs<'_, T> {
             },
         );
         Ok(total(&squares.collect::<Vec<_>>()))
+    }
+
+    /// A band takes a little of each column, and so asks for a later one than `column`, which lies
+    /// at `offset` in the `state`. Only posing needs the `observations`.
+    #[inline(always)]
+    fn prefetch(
+        &self,
+        column: usize,
+        rows: &Range<usize>,
+        state: [MatRef<'_, T>; 2],
+        offset: usize,
+        observations: bool,
+    ) {
+        if offset + AHEAD < state[0].ncols() && rows.len() <= 4 * BAND {
+            state.iter().for_each(|band| prefetch(column_slice(band.col(offset + AHEAD))));
+            self.x.centred.prefetch(column + AHEAD, rows.clone());
+            if observations {
+                self.known.prefetch(column + AHEAD, rows.clone());
+                prefetch(&self.mask[(column + AHEAD) * self.known.stride()..][rows.clone()]);
+            }
+        }
     }
 
     /// Writes the diagonal and the right-hand side of part of a column, without the graphs.
@@ -284,12 +311,11 @@ impl<T: Scalar> Inputs<'_, T> {
             let Some(tie) = ties.get(column * self.dims..(column + 1) * self.dims) else {
                 continue;
             };
-            if rows.contains(&first) && !tie[0].is_nan() {
-                for (row, &v) in (first - rows.start..).zip(tie) {
-                    let (left, right) = equations.boundary(v, y[row]);
-                    diagonal[row] += left;
-                    rhs[row] += right;
-                }
+            for (row, &v) in (first..).zip(tie).filter(|(row, v)| rows.contains(row) && !v.is_nan())
+            {
+                let (left, right) = equations.boundary(v, y[row - rows.start]);
+                diagonal[row - rows.start] += left;
+                rhs[row - rows.start] += right;
             }
         }
     }
@@ -331,10 +357,4 @@ fn vectors<V>(values: &[V]) -> std::slice::Iter<'_, [V; LANES]> {
 #[inline(always)]
 fn vectors_mut<V>(values: &mut [V]) -> std::slice::IterMut<'_, [V; LANES]> {
     values.as_chunks_mut().0.iter_mut()
-}
-
-/// A column of a band, which is contiguous.
-#[inline(always)]
-fn slice_of<T>(column: ColMut<'_, T>) -> &mut [T] {
-    column.try_as_col_major_mut().map_or(&mut [], |column| column.as_slice_mut())
 }
