@@ -39,13 +39,7 @@ pub(crate) fn weights<T: Scalar>(sequence: SequenceRef<'_, T>, confidences: &[f3
     // Whole frames, since a stride through the entries could keep meeting the same point.
     let some_frames = (0..frames).step_by(confidences.len().div_ceil(SAMPLES[0]));
     let entries = some_frames.flat_map(|frame| frame * points..(frame + 1) * points);
-    let mut sample = Vec::from_iter(entries.filter(is_rated).map(|entry| confidences[entry]));
-    sample.sort_unstable_by(f32::total_cmp);
-    let bounds = GRADES.map(|share| {
-        sample.get((share * sample.len() as f64) as usize).copied().unwrap_or(f32::MIN)
-    });
-    let grade =
-        |confidence: f32| GRADES.len() - bounds.iter().filter(|&&bound| confidence < bound).count();
+    let grades = Grades::of(entries.filter(is_rated).map(|entry| confidences[entry]).collect());
 
     // The logarithms of the squares, less each track's mean, since some points move more than others.
     let of_track = |point: usize| {
@@ -53,11 +47,11 @@ pub(crate) fn weights<T: Scalar>(sequence: SequenceRef<'_, T>, confidences: &[f3
         let measure = |&three: &[usize; 3]| {
             let square = Some(off_line(three, |frame| sequence.point(frame, point)))
                 .filter(|it| it.is_normal())?;
-            Some((grade(confidences[three[1] * points + point]), square.ln()))
+            Some((grades.grade(confidences[three[1] * points + point]), square.ln()))
         };
         let logarithms = Vec::from_iter(rated.array_windows().filter_map(measure));
         let mean = logarithms.iter().map(|(_, it)| it).sum::<f64>() / logarithms.len() as f64;
-        let mut sums = [[0.0; 2]; GRADES.len() + 1];
+        let mut sums = Roughness::default();
         for (grade, logarithm) in logarithms {
             sums[grade] = [sums[grade][0] + logarithm - mean, sums[grade][1] + 1.0];
         }
@@ -65,20 +59,44 @@ pub(crate) fn weights<T: Scalar>(sequence: SequenceRef<'_, T>, confidences: &[f3
     };
     let tracks: Vec<_> =
         (0..points).into_par_iter().step_by(points.div_ceil(SAMPLES[1])).map(of_track).collect();
-    let total =
-        |grade: usize, term: usize| tracks.iter().map(|sums| sums[grade][term]).sum::<f64>();
-    let bound = |grade: usize, side: f64| {
-        (total(grade, 0) + side * DOUBT * total(grade, 1).sqrt()) / total(grade, 1)
-    };
-    let best = bound(GRADES.len(), 1.0);
-    let table: [Weight; GRADES.len() + 1] = std::array::from_fn(|grade| {
-        // A grade without observations gives NaN, which the maximum passes over.
-        let excess =
-            (grade..GRADES.len()).map(|higher| bound(higher, -1.0) - best).fold(0.0, f64::max);
-        Weight::new(((-DILUTION * excess).exp() as f32).max(f32::MIN_POSITIVE))
-    });
-    confidences
-        .par_iter()
-        .map(|&confidence| table[grade(confidence)].keep_if(confidence != 0.0))
-        .collect()
+    grades.weights(&tracks, confidences)
+}
+
+/// For each grade, the sum of one track's logarithms and their number.
+type Roughness = [[f64; 2]; GRADES.len() + 1];
+
+/// The least confidence of each grade but the lowest.
+struct Grades([f32; GRADES.len()]);
+
+impl Grades {
+    fn of(mut sample: Vec<f32>) -> Self {
+        sample.sort_unstable_by(f32::total_cmp);
+        Self(GRADES.map(|share| {
+            sample.get((share * sample.len() as f64) as usize).copied().unwrap_or(f32::MIN)
+        }))
+    }
+
+    #[inline]
+    fn grade(&self, confidence: f32) -> usize {
+        GRADES.len() - self.0.iter().filter(|&&bound| confidence < bound).count()
+    }
+
+    fn weights(&self, tracks: &[Roughness], confidences: &[f32]) -> Vec<Weight> {
+        let total =
+            |grade: usize, term: usize| tracks.iter().map(|sums| sums[grade][term]).sum::<f64>();
+        let bound = |grade: usize, side: f64| {
+            (total(grade, 0) + side * DOUBT * total(grade, 1).sqrt()) / total(grade, 1)
+        };
+        let best = bound(GRADES.len(), 1.0);
+        let table: [Weight; GRADES.len() + 1] = std::array::from_fn(|grade| {
+            // A grade without observations gives NaN, which the maximum passes over.
+            let excess =
+                (grade..GRADES.len()).map(|higher| bound(higher, -1.0) - best).fold(0.0, f64::max);
+            Weight::new(((-DILUTION * excess).exp() as f32).max(f32::MIN_POSITIVE))
+        });
+        confidences
+            .par_iter()
+            .map(|&confidence| table[self.grade(confidence)].keep_if(confidence != 0.0))
+            .collect()
+    }
 }

@@ -86,7 +86,8 @@ impl<T: Scalar> Observations<T> {
     ///
     /// A weight multiplies the observation's squared misfit, so it acts where observations may
     /// move: when [denoising](crate::Run::denoise), and in the papers' objectives. A light
-    /// observation is also sooner a [suspect](crate::Solution::suspects), and one of weight 1/16 or less is never held out to judge a solver by.
+    /// observation is also sooner a [suspect](crate::Solution::suspects), and one of weight 1/16
+    /// or less is never held out to judge a solver by.
     ///
     /// # Errors
     /// If the weights have the wrong length or are out of range, and as [`Observations::new`].
@@ -195,15 +196,7 @@ impl<T: Scalar> Observations<T> {
 
     /// For each point, the number of frames in which it was observed.
     pub fn sightings(&self) -> Vec<usize> {
-        let observations = self;
-        precompiled!(T, |observations: &Observations<T>| -> Vec<usize> {
-            observations
-                .mask
-                .counts(0..observations.shape().frames)
-                .into_iter()
-                .map(|count| count as usize)
-                .collect()
-        })
+        observation_counts(&self.mask, self.shape().frames)
     }
 
     /// Every run of frames in which a point is missing, in the order in which the runs end.
@@ -257,4 +250,8 @@ fn rounded_weights(shape: Shape, weights: &[f32]) -> Result<Vec<Weight>> {
 
 fn observed_flags(mask: &Mask) -> Vec<bool> {
     mask.weights().iter().map(|weight| weight.is_observed()).collect()
+}
+
+fn observation_counts(mask: &Mask, frames: usize) -> Vec<usize> {
+    mask.counts(0..frames).into_iter().map(|count| count as usize).collect()
 }

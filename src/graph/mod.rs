@@ -19,7 +19,6 @@ mod laplacian;
 
 pub use adjacency::Graph;
 pub use connect::{Neighbourhood, Weighting};
-
 pub use laplacian::Laplacian;
 
 pub use crate::geometry::Features;

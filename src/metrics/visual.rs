@@ -1,6 +1,7 @@
 //! The visual error, which also counts damage to a surface's smoothness.
 
 use rayon::prelude::*;
+use sprs::CsMat;
 
 use super::comparison::NO_EXTENT;
 use super::{Comparison, ratio};
@@ -43,18 +44,26 @@ pub fn visual_errors<T: Scalar>(
         let laplacian = graph.laplacian(Laplacian::RandomWalk);
         let mut errors = vec![T::zero(); frames * points];
         errors.par_chunks_mut(points).enumerate().for_each(|(frame, errors)| {
-        let pairs = result.frame(frame).iter().zip(truth.frame(frame));
-        let offsets: Vec<f64> = pairs.map(|(x, m)| x.as_f64() - m.as_f64()).collect();
-        with_dims!(dims, D => {
-            let offsets = offsets.as_chunks::<D>().0;
-            for ((error, offset), row) in errors.iter_mut().zip(offsets).zip(laplacian.outer_iterator()) {
-                let detail = row.iter().fold([0.0; D], |sum, (other, entry)| {
-                    std::array::from_fn(|axis| sum[axis] + entry * offsets[other][axis])
-                });
-                *error = T::of(weight * offset.iter().chain(&detail).map(|x| x * x).sum::<f64>());
-            }
+            let pairs = result.frame(frame).iter().zip(truth.frame(frame));
+            let offsets: Vec<f64> = pairs.map(|(x, m)| x.as_f64() - m.as_f64()).collect();
+            with_dims!(dims, D => of_frame::<T, D>(&offsets, &laplacian, weight, errors));
         });
-    });
         Ok(errors)
     })
+}
+
+/// Sets each of `errors` to `weight` times the squared lengths of its offset and of that offset's Laplacian.
+fn of_frame<T: Scalar, const D: usize>(
+    offsets: &[f64],
+    laplacian: &CsMat<f64>,
+    weight: f64,
+    errors: &mut [T],
+) {
+    let offsets = offsets.as_chunks::<D>().0;
+    for ((error, offset), row) in errors.iter_mut().zip(offsets).zip(laplacian.outer_iterator()) {
+        let detail = row.iter().fold([0.0; D], |sum, (other, entry)| {
+            std::array::from_fn(|axis| sum[axis] + entry * offsets[other][axis])
+        });
+        *error = T::of(weight * offset.iter().chain(&detail).map(|x| x * x).sum::<f64>());
+    }
 }

@@ -6,9 +6,9 @@ use rand::SeedableRng;
 use rand_pcg::Pcg64;
 
 use super::Animation;
-use super::motion::{FRAME_RATE, Wander, animate, spatial};
-use crate::scalar::precompiled;
-use crate::{Result, Scalar, Sequence, Shape};
+use super::motion::{FRAME_RATE, Motion, Wander, animate, spatial};
+use crate::geometry::rigid::{Rigid, Vector, minus, plus, scaled, squared_distance};
+use crate::{Result, Scalar, Sequence};
 
 const MARKER_RATE: f64 = 120.0;
 /// Markers in one turn around a limb. The golden ratio keeps them from lining up.
@@ -87,58 +87,57 @@ const SHARES: [f64; 5] = [0.32, 0.45, 0.58, 0.79, 1.0];
 /// A dancing figure 1.8 m tall, at 30 frames a second, with jointed limbs and rippling skin.
 ///
 /// # Errors
-/// If the shape is [invalid](Shape::values).
+/// If the shape is [invalid](crate::Shape::values).
 pub fn body<T: Scalar>(frames: usize, points: usize, seed: u64) -> Result<Animation<T>> {
-    precompiled!(T, |frames: usize, points: usize, seed: u64| -> Result<Animation<T>> {
-        let shape = spatial(frames, points)?;
-        let (mut skin, mut faces) = (Vec::<Patch>::new(), Vec::new());
-        for (limb, count) in counts(points) {
-            // Vertices wind around the tube in one helix, so that any number of them makes a mesh.
-            let girth = if limb == 0 { 0.85 } else { 0.36 };
-            let (first, turn) = (skin.len(), ((girth * count as f64).sqrt() as usize).max(2));
-            skin.extend(wind(limb, count, turn as f64));
-            for corner in first..skin.len().saturating_sub(turn) {
-                faces.push([corner, corner + 1, corner + turn]);
-                faces.extend((corner + turn + 1 < skin.len()).then_some([
-                    corner + 1,
-                    corner + turn + 1,
-                    corner + turn,
-                ]));
-            }
-            // One triangle ties each limb to the trunk, which makes the mesh connected.
-            let [x, y, _] = LIMBS[limb].socket;
-            let socket = [x, y + TRUNK.joints[LIMBS[limb].parent], 0.0];
-            let reach = |&vertex: &usize| {
-                (0..3).map(|i| (skin[vertex].rest[i] - socket[i]).powi(2)).sum::<f64>()
-            };
-            let trunk = (0..first).take_while(|&vertex| skin[vertex].limb == 0);
-            let anchor = trunk.min_by(|a, b| reach(a).total_cmp(&reach(b)));
-            faces.extend(anchor.filter(|_| count > 1).map(|anchor| [anchor, first, first + 1]));
-        }
-        Ok(Animation { sequence: dance(shape, FRAME_RATE, &skin, seed)?, faces })
-    })
+    let (shape, (skin, faces)) = (spatial(frames, points)?, mesh(points));
+    Ok(Animation { sequence: animate(shape, FRAME_RATE, dance(skin, seed))?, faces })
 }
 
 /// Motion capture of the figure of [`body`], at 120 frames a second. Forty markers are typical.
 ///
 /// # Errors
-/// If the shape is [invalid](Shape::values).
+/// If the shape is [invalid](crate::Shape::values).
 pub fn markers<T: Scalar>(frames: usize, points: usize, seed: u64) -> Result<Sequence<T>> {
-    precompiled!(T, |frames: usize, points: usize, seed: u64| -> Result<Sequence<T>> {
-        let shape = spatial(frames, points)?;
-        let skin: Vec<_> =
-            counts(points).flat_map(|(limb, count)| wind(limb, count, MARKERS_PER_TURN)).collect();
-        dance(shape, MARKER_RATE, &skin, seed)
-    })
+    animate(spatial(frames, points)?, MARKER_RATE, dance(marker_set(points), seed))
 }
 
 /// A point of the skin.
-struct Patch {
+struct Vertex {
     limb: usize,
     /// Its position on the straight limb.
     rest: [f64; 3],
     /// How far it follows each of the limb's bones.
     weights: [f64; 3],
+}
+
+fn mesh(points: usize) -> (Vec<Vertex>, Vec<[usize; 3]>) {
+    let (mut skin, mut faces) = (Vec::<Vertex>::new(), Vec::new());
+    for (limb, count) in counts(points) {
+        // Vertices wind around the tube in one helix, so that any number of them makes a mesh.
+        let girth = if limb == 0 { 0.85 } else { 0.36 };
+        let (first, turn) = (skin.len(), ((girth * count as f64).sqrt() as usize).max(2));
+        skin.extend(wind(limb, count, turn as f64));
+        for corner in first..skin.len().saturating_sub(turn) {
+            faces.push([corner, corner + 1, corner + turn]);
+            faces.extend((corner + turn + 1 < skin.len()).then_some([
+                corner + 1,
+                corner + turn + 1,
+                corner + turn,
+            ]));
+        }
+        // One triangle ties each limb to the trunk, which makes the mesh connected.
+        let [x, y, _] = LIMBS[limb].socket;
+        let socket = [x, y + TRUNK.joints[LIMBS[limb].parent], 0.0];
+        let reach = |&vertex: &usize| squared_distance(skin[vertex].rest, socket);
+        let trunk = (0..first).take_while(|&vertex| skin[vertex].limb == 0);
+        let anchor = trunk.min_by(|a, b| reach(a).total_cmp(&reach(b)));
+        faces.extend(anchor.filter(|_| count > 1).map(|anchor| [anchor, first, first + 1]));
+    }
+    (skin, faces)
+}
+
+fn marker_set(points: usize) -> Vec<Vertex> {
+    counts(points).flat_map(|(limb, count)| wind(limb, count, MARKERS_PER_TURN)).collect()
 }
 
 /// Each limb with its number of points.
@@ -149,7 +148,7 @@ fn counts(points: usize) -> impl Iterator<Item = (usize, usize)> {
 }
 
 /// Spreads `count` points along a limb, `per_turn` of them in each turn around it.
-fn wind(limb: usize, count: usize, per_turn: f64) -> impl Iterator<Item = Patch> {
+fn wind(limb: usize, count: usize, per_turn: f64) -> impl Iterator<Item = Vertex> {
     let Limb { profile, joints, direction, flatness, .. } = LIMBS[limb];
     let side = |pair: &[[f64; 2]]| (pair[1][0] - pair[0][0]).hypot(pair[1][1] - pair[0][1]);
     let outline: f64 = profile.windows(2).map(side).sum();
@@ -167,7 +166,7 @@ fn wind(limb: usize, count: usize, per_turn: f64) -> impl Iterator<Item = Patch>
             let past = (0.5 + (along - joint) / 0.14).clamp(0.0, 1.0);
             past * past * (3.0 - 2.0 * past)
         });
-        Patch {
+        Vertex {
             limb,
             rest: [radius * sin, direction * along, flatness * radius * cos],
             weights: [1.0 - second, second - third, third],
@@ -175,39 +174,27 @@ fn wind(limb: usize, count: usize, per_turn: f64) -> impl Iterator<Item = Patch>
     })
 }
 
-/// A rotation by columns, and then a shift.
-#[derive(Clone, Copy)]
-struct Pose([[f64; 3]; 4]);
-
-impl Pose {
-    fn apply(&self, [x, y, z]: [f64; 3]) -> [f64; 3] {
-        let [a, b, c, shift] = self.0;
-        std::array::from_fn(|i| a[i] * x + b[i] * y + c[i] * z + shift[i])
+/// The pose of a bone that starts at `joint` on its `parent`, turned about z, x and y in turn.
+fn child(parent: Rigid, joint: Vector, angles: [f64; 3]) -> Rigid {
+    let mut axes = parent.axes;
+    for axis in [2, 0, 1] {
+        let ((sin, cos), u, v) =
+            (angles[axis].sin_cos(), axes[(axis + 1) % 3], axes[(axis + 2) % 3]);
+        axes[(axis + 1) % 3] = plus(scaled(u, cos), scaled(v, sin));
+        axes[(axis + 2) % 3] = minus(scaled(v, cos), scaled(u, sin));
     }
-
-    /// The pose of a bone that starts at `joint` on this one, turned about z, x and y in turn.
-    fn child(&self, joint: [f64; 3], angles: [f64; 3]) -> Self {
-        let mut axes = self.0;
-        axes[3] = self.apply(joint);
-        for axis in [2, 0, 1] {
-            let ((sin, cos), u, v) =
-                (angles[axis].sin_cos(), axes[(axis + 1) % 3], axes[(axis + 2) % 3]);
-            axes[(axis + 1) % 3] = std::array::from_fn(|i| cos * u[i] + sin * v[i]);
-            axes[(axis + 2) % 3] = std::array::from_fn(|i| cos * v[i] - sin * u[i]);
-        }
-        Self(axes)
-    }
+    Rigid { origin: parent.world(joint), axes }
 }
 
-fn dance<T: Scalar>(shape: Shape, rate: f64, skin: &[Patch], seed: u64) -> Result<Sequence<T>> {
+fn dance(skin: Vec<Vertex>, seed: u64) -> Motion {
     let rng = &mut Pcg64::seed_from_u64(seed);
     let swings: Vec<_> =
         (0..LIMBS.len() * 9).map(|i| Wander::new(rng, if i < 3 { 0.2 } else { 0.55 })).collect();
     let [east, up, south, ripple] = [0.1, 0.9, 0.1, 1.2].map(|hertz| Wander::new(rng, hertz));
-    animate(shape, rate, |time| {
+    Box::new(move |time| {
         let place = [0.6 * east.at(time), 0.04 * up.at(time), 0.6 * south.at(time)];
-        let floor = Pose([[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], place]);
-        let mut bones: Vec<Pose> = Vec::new();
+        let floor = Rigid { origin: place, ..Rigid::IDENTITY };
+        let mut bones: Vec<Rigid> = Vec::new();
         for limb in &LIMBS {
             let (mut parent, mut joint) = (*bones.get(limb.parent).unwrap_or(&floor), limb.socket);
             for (bone, ranges) in limb.angles.iter().enumerate() {
@@ -218,19 +205,19 @@ fn dance<T: Scalar>(shape: Shape, rate: f64, skin: &[Patch], seed: u64) -> Resul
                 let angle = |axis: usize| {
                     ranges[axis][0] + ranges[axis][1] * swings[3 * bones.len() + axis].at(time)
                 };
-                parent = parent.child(joint, std::array::from_fn(angle));
+                parent = child(parent, joint, std::array::from_fn(angle));
                 bones.push(parent);
             }
         }
         let (phase, wavenumber) = (5.0 * time, 14.0 + 5.0 * ripple.at(time));
-        move |point| {
-            let Patch { limb, rest: [x, y, z], weights } = skin[point];
+        let skinned = |&Vertex { limb, rest: [x, y, z], weights }: &Vertex| {
             let swell = 1.0 + 0.02 * (wavenumber * (y + x) - phase + limb as f64).sin();
             (0..3).filter(|&bone| weights[bone] > 0.0).fold([0.0; 3], |sum, bone| {
                 let along = y - LIMBS[limb].direction * LIMBS[limb].joints[bone];
-                let moved = bones[3 * limb + bone].apply([swell * x, along, swell * z]);
-                std::array::from_fn(|i| sum[i] + weights[bone] * moved[i])
+                let moved = bones[3 * limb + bone].world([swell * x, along, swell * z]);
+                plus(sum, scaled(moved, weights[bone]))
             })
-        }
+        };
+        skin.iter().map(skinned).collect()
     })
 }

@@ -7,13 +7,14 @@ use rand_distr::StandardNormal;
 use rand_pcg::Pcg64;
 
 use super::faults::Faults;
-use super::visibility::{camera, lifetimes, outlying, patch};
+use super::visibility::{camera, cloud, lifetimes, outlying, patch};
 use crate::error::{check, check_count, check_non_negative};
+use crate::geometry::rigid::Vector;
 use crate::scalar::precompiled;
 use crate::{Observations, Result, Scalar, Sequence, Shape};
 
 /// A way to spoil a complete sequence. Each pattern keeps about the share `known` of the points,
-/// above 0 and at most 1, and leaves every point at least one sighting.
+/// above 0 and at most 1, and leaves every point at least one observation.
 ///
 /// ```
 /// use pointfill::synthetic::{self, Damage};
@@ -128,37 +129,10 @@ impl Damage {
             damage.check()?;
             truth.check_complete("the truth")?;
             let (shape, rng) = (truth.shape(), &mut Pcg64::seed_from_u64(seed));
-            let Shape { frames, points, dims } = shape;
-            let mut seen = match &damage.pattern {
-                Pattern::Uniform => {
-                    (0..frames * points).map(|_| rng.random::<f64>() < damage.known).collect()
-                }
-                Pattern::Holes => {
-                    let lengths = frames / 16 + 1..=frames.div_ceil(4);
-                    damage.hide_runs(shape, lengths, rng, |rng| {
-                        patch(truth, rng.random_range(0..points), points / 50)
-                    })
-                }
-                Pattern::Gaps(lengths) => damage.hide_runs(shape, lengths.clone(), rng, |rng| {
-                    vec![rng.random_range(0..points)]
-                }),
-                Pattern::Limbs => {
-                    let lengths = frames.div_ceil(5)..=frames.div_ceil(5);
-                    damage.hide_runs(shape, lengths, rng, |rng| {
-                        patch(truth, outlying(truth, rng), points * 2 / 25)
-                    })
-                }
-                Pattern::Camera => camera(truth, damage.known, rng),
-                Pattern::Tracks => lifetimes(shape, damage.known, rng),
-            };
-            for point in 0..points {
-                if !(0..frames).any(|frame| seen[frame * points + point]) {
-                    seen[rng.random_range(0..frames) * points + point] = true;
-                }
-            }
+            let seen = damage.mask(shape, &|frame| cloud(truth, frame), rng);
             let mut sequence = truth.clone();
             if damage.noise > 0.0 || damage.outlier_share > 0.0 {
-                for point in sequence.values_mut().chunks_exact_mut(dims) {
+                for point in sequence.values_mut().chunks_exact_mut(shape.dims) {
                     let deviation = if rng.random_bool(damage.outlier_share) {
                         damage.outlier_deviation
                     } else {
@@ -172,6 +146,44 @@ impl Damage {
             damage.faults.apply(&mut sequence, rng);
             Observations::with_mask(sequence, &seen)
         })
+    }
+
+    /// By frame and point, what is observed. `cloud_in` gives the true positions in a frame.
+    fn mask(
+        &self,
+        shape: Shape,
+        cloud_in: &dyn Fn(usize) -> Vec<Vector>,
+        rng: &mut Pcg64,
+    ) -> Vec<bool> {
+        let (Shape { frames, points, .. }, first) = (shape, cloud_in(0));
+        let mut seen = match &self.pattern {
+            Pattern::Uniform => {
+                (0..frames * points).map(|_| rng.random::<f64>() < self.known).collect()
+            }
+            Pattern::Holes => {
+                let lengths = frames / 16 + 1..=frames.div_ceil(4);
+                self.hide_runs(shape, lengths, rng, |rng| {
+                    patch(&first, rng.random_range(0..points), points / 50)
+                })
+            }
+            Pattern::Gaps(lengths) => {
+                self.hide_runs(shape, lengths.clone(), rng, |rng| vec![rng.random_range(0..points)])
+            }
+            Pattern::Limbs => {
+                let lengths = frames.div_ceil(5)..=frames.div_ceil(5);
+                self.hide_runs(shape, lengths, rng, |rng| {
+                    patch(&first, outlying(&first, rng), points * 2 / 25)
+                })
+            }
+            Pattern::Camera => camera(shape, cloud_in, self.known, rng),
+            Pattern::Tracks => lifetimes(shape, self.known, rng),
+        };
+        for point in 0..points {
+            if !(0..frames).any(|frame| seen[frame * points + point]) {
+                seen[rng.random_range(0..frames) * points + point] = true;
+            }
+        }
+        seen
     }
 
     fn check(&self) -> Result<()> {

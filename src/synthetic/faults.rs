@@ -6,14 +6,14 @@ use rand::Rng;
 use rand_distr::StandardNormal;
 use rand_pcg::Pcg64;
 
-use super::visibility::patch;
+use super::visibility::{cloud, patch};
 use crate::{Scalar, Sequence, Shape};
 
 /// The frames of a burst, and of any other fault.
 const BURST: RangeInclusive<usize> = 1..=5;
 const EPISODE: RangeInclusive<usize> = 10..=60;
 /// The neighbours that a label may be exchanged with.
-const PARTNERS: usize = 3;
+const PARTNERS: usize = 4;
 /// Places that are tried for each fault, before a crowded sequence has to do without it.
 const ATTEMPTS: usize = 20;
 
@@ -34,13 +34,13 @@ impl Faults {
             return;
         }
         let (sound, mut is_spoiled) = (sequence.clone(), vec![false; frames * points]);
+        let first = cloud(&sound, 0);
         let mut place =
             |count: usize, lengths: RangeInclusive<usize>, is_pair: bool, rng: &mut Pcg64| {
                 let attempt = |_| {
                     let (point, start) = (rng.random_range(0..points), rng.random_range(1..frames));
                     let run = start..frames.min(start + rng.random_range(lengths.clone()));
-                    let near =
-                        if is_pair { patch(&sound, point, PARTNERS + 1) } else { vec![point] };
+                    let near = if is_pair { patch(&first, point, PARTNERS) } else { vec![point] };
                     let other = near[rng.random_range(0..near.len())];
                     let entries = |run: Range<usize>| {
                         run.flat_map(|frame| [point, other].map(|it| frame * points + it))
@@ -69,10 +69,10 @@ impl Faults {
             [(self.ghosts, EPISODE, true), (self.bursts, BURST, false)]
         {
             for ([point, _], run) in place(count, lengths, false, rng) {
-                let (throw, start) = (vector(dims, distance, rng), run.start);
+                let (throw, start) = (random_offset(dims, distance, rng), run.start);
                 for frame in run {
                     let wobble =
-                        vector(dims, distance * if stands_still { 0.005 } else { 0.1 }, rng);
+                        random_offset(dims, distance * if stands_still { 0.005 } else { 0.1 }, rng);
                     let base = sound.point(if stands_still { start } else { frame }, point);
                     for (axis, value) in sequence.point_mut(frame, point).iter_mut().enumerate() {
                         *value = base[axis] + T::of(throw[axis] + wobble[axis]);
@@ -83,8 +83,8 @@ impl Faults {
     }
 }
 
-/// One of this `length`, in a random direction.
-fn vector(dims: usize, length: f64, rng: &mut Pcg64) -> Vec<f64> {
+/// A vector of this `length`, in a random direction.
+fn random_offset(dims: usize, length: f64, rng: &mut Pcg64) -> Vec<f64> {
     let normal = Vec::from_iter((0..dims).map(|_| rng.sample::<f64, _>(StandardNormal)));
     let norm = normal.iter().copied().fold(f64::MIN_POSITIVE, f64::hypot);
     normal.into_iter().map(|part| part / norm * length).collect()

@@ -6,6 +6,8 @@ use rand::Rng;
 use rand_pcg::Pcg64;
 use rayon::prelude::*;
 
+use crate::geometry::rigid::Vector;
+use crate::scalar::precompiled;
 use crate::{Result, Scalar, Sequence, Shape};
 
 /// Frames a second of every animation but the markers.
@@ -31,20 +33,22 @@ impl Wander {
     }
 }
 
-/// Calls `pose(seconds)` for each frame, and the function that it returns for each point.
-pub(super) fn animate<T: Scalar, P: Fn(usize) -> [f64; 3]>(
-    shape: Shape,
-    rate: f64,
-    pose: impl Fn(f64) -> P + Sync,
-) -> Result<Sequence<T>> {
-    let mut values = vec![T::zero(); shape.values()?];
-    values.par_chunks_mut(3 * shape.points).enumerate().for_each(|(frame, cloud)| {
-        let position = pose(frame as f64 / rate);
-        for (point, out) in cloud.as_chunks_mut().0.iter_mut().enumerate() {
-            *out = position(point).map(T::of);
-        }
-    });
-    Sequence::new(values, shape)
+/// The positions of all points after so many seconds.
+pub(super) type Motion = Box<dyn Fn(f64) -> Vec<Vector> + Sync>;
+
+/// Samples `motion` at `rate` frames a second.
+pub(super) fn animate<T: Scalar>(shape: Shape, rate: f64, motion: Motion) -> Result<Sequence<T>> {
+    precompiled!(T, |shape: Shape, rate: f64, motion: Motion| -> Result<Sequence<T>> {
+        let mut values = vec![T::zero(); shape.values()?];
+        values.par_chunks_mut(3 * shape.points).enumerate().for_each(|(frame, cloud)| {
+            for (out, position) in
+                cloud.as_chunks_mut().0.iter_mut().zip(motion(frame as f64 / rate))
+            {
+                *out = position.map(T::of);
+            }
+        });
+        Sequence::new(values, shape)
+    })
 }
 
 /// The shape of an animation in space, checked before anything is allocated for it.

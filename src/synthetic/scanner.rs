@@ -9,8 +9,9 @@ use rand_pcg::Pcg64;
 use rayon::prelude::*;
 
 use super::Animation;
+use super::visibility::cloud;
 use crate::error::{check, check_count};
-use crate::geometry::rigid::{Vector, cross, dot, minus, mix, unit, vector};
+use crate::geometry::rigid::{Vector, cross, dot, minus, mix, unit};
 use crate::graph::Graph;
 use crate::scalar::precompiled;
 use crate::{Result, Scalar};
@@ -48,33 +49,42 @@ pub fn scans<T: Scalar>(
         check_count("the number of faces", faces.len())?;
         sequence.check_complete("the animation")?;
         Graph::from_faces(shape.points, faces)?;
-        let vertices = |frame: usize| Vec::from_iter(sequence.frame(frame).chunks(3).map(vector));
-        let size = diagonal(&vertices(0));
-        let first = TAU * Pcg64::seed_from_u64(seed).random::<f64>();
+        let size = diagonal(&cloud(sequence, 0));
+        let first_angle = TAU * Pcg64::seed_from_u64(seed).random::<f64>();
+        let scanner = Scanner { points, cameras, first_angle, size };
         let scan = |frame: usize| {
-            let mut rng = Pcg64::new(seed.into(), frame as u128);
-            let mut samples = sample(
-                &vertices(frame),
-                faces,
-                if cameras == 0 { points } else { SAMPLES.max(4 * points) },
-                &mut rng,
-            );
-            let sights = Vec::from_iter(
-                (0..cameras)
-                    .map(|it| visible(&samples, first + TAU * it as f64 / cameras as f64, size)),
-            );
-            let mut places = 0..;
-            samples.retain(|_| {
-                places.next().is_some_and(|place| cameras == 0 || sights.iter().any(|it| it[place]))
-            });
-            samples.shuffle(&mut rng);
-            let values = samples.into_iter().take(points).flat_map(|[at, _]| at);
-            values
-                .map(|it| T::of(it + NOISE * size * rng.sample::<f64, _>(StandardNormal)))
-                .collect()
+            let rng = &mut Pcg64::new(seed.into(), frame as u128);
+            scanner.scan(&cloud(sequence, frame), faces, rng).into_iter().map(T::of).collect()
         };
         Ok((0..shape.frames).into_par_iter().map(scan).collect())
     })
+}
+
+#[derive(Clone, Copy)]
+struct Scanner {
+    points: usize,
+    cameras: usize,
+    /// Where the first camera stands, about the y axis.
+    first_angle: f64,
+    /// The diagonal of the first frame's box.
+    size: f64,
+}
+
+impl Scanner {
+    fn scan(self, vertices: &[Vector], faces: &[[usize; 3]], rng: &mut Pcg64) -> Vec<f64> {
+        let Self { points, cameras, first_angle, size } = self;
+        let count = if cameras == 0 { points } else { SAMPLES.max(4 * points) };
+        let mut samples = sample(vertices, faces, count, rng);
+        let angles = (0..cameras).map(|it| first_angle + TAU * it as f64 / cameras as f64);
+        let views = Vec::from_iter(angles.map(|angle| visible(&samples, angle, size)));
+        let mut places = 0..;
+        samples.retain(|_| {
+            places.next().is_some_and(|place| cameras == 0 || views.iter().any(|it| it[place]))
+        });
+        samples.shuffle(rng);
+        let values = samples.into_iter().take(points).flat_map(|[at, _]| at);
+        values.map(|it| it + NOISE * size * rng.sample::<f64, _>(StandardNormal)).collect()
+    }
 }
 
 fn diagonal(points: &[Vector]) -> f64 {

@@ -76,3 +76,15 @@ fn noise_and_outliers_have_their_size() -> Result<()> {
     assert!((700..900).contains(&moved));
     Ok(())
 }
+
+#[test]
+fn labels_are_exchanged_among_however_few_points() -> Result<()> {
+    for points in 1..=5 {
+        let truth = particles::<f64>(100, points, 1)?;
+        let observed = Damage::uniform(1.0).swaps(1).apply(&truth, 2)?;
+        let errors = Comparison::new(&truth, observed.sequence())?.per_point();
+        let moved = errors.iter().filter(|&&error| error > Some(0.0)).count();
+        assert_eq!(moved, if points > 1 { 2 } else { 0 });
+    }
+    Ok(())
+}

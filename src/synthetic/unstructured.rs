@@ -5,7 +5,7 @@ use rand::{Rng, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_pcg::Pcg64;
 
-use super::motion::{FRAME_RATE, Wander, animate, spatial};
+use super::motion::{FRAME_RATE, Motion, Wander, animate, spatial};
 use crate::error::check;
 use crate::linalg::dense::multiply;
 use crate::scalar::precompiled;
@@ -16,13 +16,14 @@ use crate::{Result, Scalar, Sequence, Shape};
 /// # Errors
 /// If the shape is [invalid](Shape::values).
 pub fn particles<T: Scalar>(frames: usize, points: usize, seed: u64) -> Result<Sequence<T>> {
-    precompiled!(T, |frames: usize, points: usize, seed: u64| -> Result<Sequence<T>> {
-        let (shape, rng) = (spatial(frames, points)?, &mut Pcg64::seed_from_u64(seed));
-        let paths: &Vec<_> =
-            &(0..points).map(|_| [0.3; 3].map(|hertz| Wander::new(rng, hertz))).collect();
-        animate(shape, FRAME_RATE, |time| {
-            move |point: usize| paths[point].each_ref().map(|path| path.at(time))
-        })
+    animate(spatial(frames, points)?, FRAME_RATE, drift(points, seed))
+}
+
+fn drift(points: usize, seed: u64) -> Motion {
+    let rng = &mut Pcg64::seed_from_u64(seed);
+    let paths = Vec::from_iter((0..points).map(|_| [0.3; 3].map(|hertz| Wander::new(rng, hertz))));
+    Box::new(move |time| {
+        paths.iter().map(|path| path.each_ref().map(|axis| axis.at(time))).collect()
     })
 }
 

@@ -5,24 +5,34 @@ use std::f64::consts::TAU;
 use rand::Rng;
 use rand_pcg::Pcg64;
 
+use crate::data::sort_by_number;
 use crate::geometry::rigid::{Vector, dot, minus, mix, vector};
 use crate::{Scalar, Sequence, Shape};
 
 /// Points in one pixel of the camera.
 const PER_PIXEL: usize = 16;
 
+/// The positions in one frame.
+pub(super) fn cloud<T: Scalar>(sequence: &Sequence<T>, frame: usize) -> Vec<Vector> {
+    sequence.frame(frame).chunks(sequence.shape().dims).map(vector).collect()
+}
+
 /// The nearest share `known` of the points in each pixel. Pixels hold equal numbers of points: the
-/// cloud is cut into rows, and each row into columns.
-pub(super) fn camera<T: Scalar>(truth: &Sequence<T>, known: f64, rng: &mut Pcg64) -> Vec<bool> {
-    let Shape { frames, points, dims } = truth.shape();
+/// cloud of each frame is cut into rows, and each row into columns.
+pub(super) fn camera(
+    Shape { frames, points, dims }: Shape,
+    cloud_in: &dyn Fn(usize) -> Vec<Vector>,
+    known: f64,
+    rng: &mut Pcg64,
+) -> Vec<bool> {
     let (sine, cosine) = if dims == 3 { (TAU * rng.random::<f64>()).sin_cos() } else { (0.0, 1.0) };
     let (up, across, ahead) = ([0.0, 1.0, 0.0], [-sine, 0.0, cosine], [cosine, 0.0, sine]);
     let per_row = PER_PIXEL * if dims == 3 { (points / (2 * PER_PIXEL)).isqrt().max(1) } else { 1 };
     let (mut seen, mut order) = (vec![false; frames * points], Vec::from_iter(0..points));
     for (frame, seen) in seen.chunks_mut(points).enumerate() {
+        let cloud = cloud_in(frame);
         let sort = |points: &mut [usize], along: Vector| {
-            let place = |&point: &usize| dot(vector(truth.point(frame, point)), along);
-            points.sort_by(|a, b| place(a).total_cmp(&place(b)));
+            sort_by_number(points, |&point| dot(cloud[point], along))
         };
         sort(&mut order, up);
         order.chunks_mut(per_row).for_each(|row| sort(row, across));
@@ -56,10 +66,9 @@ pub(super) fn lifetimes(
     seen
 }
 
-/// Of a few random points, the one furthest from the middle of the first frame.
-pub(super) fn outlying<T: Scalar>(truth: &Sequence<T>, rng: &mut Pcg64) -> usize {
-    let cloud = Vec::from_iter(truth.frame(0).chunks(truth.shape().dims).map(vector));
-    let middle = mix(&cloud, &vec![(cloud.len() as f64).recip(); cloud.len()]);
+/// Of a few random points, the one furthest from the middle of the `cloud`.
+pub(super) fn outlying(cloud: &[Vector], rng: &mut Pcg64) -> usize {
+    let middle = mix(cloud, &vec![(cloud.len() as f64).recip(); cloud.len()]);
     let draws = [(); 3].map(|()| rng.random_range(0..cloud.len()));
     let further = |a: usize, b: usize| {
         if distance(cloud[a], middle) < distance(cloud[b], middle) { b } else { a }
@@ -67,12 +76,10 @@ pub(super) fn outlying<T: Scalar>(truth: &Sequence<T>, rng: &mut Pcg64) -> usize
     draws.into_iter().fold(draws[0], further)
 }
 
-/// `centre` and the `others` points nearest to it in the first frame.
-pub(super) fn patch<T: Scalar>(truth: &Sequence<T>, centre: usize, others: usize) -> Vec<usize> {
-    let (cloud, middle) =
-        (truth.frame(0).chunks(truth.shape().dims), vector(truth.point(0, centre)));
-    let mut ranked =
-        Vec::from_iter(cloud.map(|position| distance(vector(position), middle)).zip(0..));
+/// `centre` and up to so many `others` that are nearest to it in the `cloud`.
+pub(super) fn patch(cloud: &[Vector], centre: usize, others: usize) -> Vec<usize> {
+    let others = others.min(cloud.len() - 1);
+    let mut ranked = Vec::from_iter(cloud.iter().map(|&at| distance(at, cloud[centre])).zip(0..));
     // Among duplicates the centre itself must come first, or some could never be hidden.
     ranked[centre].0 = -1.0;
     ranked.select_nth_unstable_by(others, |a, b| a.0.total_cmp(&b.0));
