@@ -1,7 +1,7 @@
 //! Puts a reference recording before the input, so that every solver can learn from both.
 
 use super::tuning::{MIRRORED_FRAMES, REFERENCE_POINTS, REFERENCE_SCALE};
-use crate::data::{Input, Weight};
+use crate::data::{Input, Mask, Weight};
 use crate::error::{check, check_shape};
 use crate::geometry::rigid::{Rigid, Vector, minus, mix, squared_distance, vector};
 use crate::linalg::statistics::median;
@@ -59,9 +59,25 @@ fn alignment<T: Scalar>(
     input: Input<'_, T>,
 ) -> Result<Option<[Rigid; 2]>> {
     let (shape, lent) = (input.sequence.shape(), reference.sequence.shape().frames);
+    let Some((pair, points)) = common_points(input.mask, reference.mask, shape, lent) else {
+        return Ok(None);
+    };
+    let [own, other] = [(input, pair[0]), (reference, pair[1])].map(|(source, frame)| {
+        Vec::from_iter(points.iter().map(|&point| vector(source.sequence.point(frame, point))))
+    });
+    fit(own, other, shape.dims).map(Some)
+}
+
+/// A frame of the `input` and one of the `lent` frames of the `reference`, and some points that both show.
+fn common_points(
+    input: &Mask,
+    reference: &Mask,
+    shape: Shape,
+    lent: usize,
+) -> Option<([usize; 2], Vec<usize>)> {
     let common = |[own, other]: [usize; 2]| {
         (0..shape.points).filter(move |&point| {
-            input.mask.is_observed(own, point) && reference.mask.is_observed(other, point)
+            input.is_observed(own, point) && reference.is_observed(other, point)
         })
     };
     // Frames ever further from the joint, and failing those, the nearest that show one common point.
@@ -71,18 +87,19 @@ fn alignment<T: Scalar>(
     };
     let pairs =
         away(shape.frames).flat_map(|own| away(lent).map(move |back| [own, lent - 1 - back]));
-    let spans = input.mask.spans().into_iter().zip(reference.mask.spans());
+    let spans = input.spans().into_iter().zip(reference.spans());
     let mut shared = spans.filter(|([own, _], [other, _])| *own.max(other) != u32::MAX);
-    let Some(([first, _], [_, last])) = shared.next() else { return Ok(None) };
+    let ([first, _], [_, last]) = shared.next()?;
     let pairs = pairs.chain([[first as usize, last as usize]]);
     let pairs = Vec::from_iter(pairs.map(|pair| (common(pair).count(), pair)));
     let most = pairs.iter().map(|&(count, _)| count).max().unwrap_or(0);
     let (count, pair) =
         *pairs.iter().find(|(count, _)| 2 * count > most).expect("the last pair shares a point");
-    let points = Vec::from_iter(common(pair).step_by(count.div_ceil(REFERENCE_POINTS)));
-    let [own, other] = [(input, pair[0]), (reference, pair[1])].map(|(source, frame)| {
-        Vec::from_iter(points.iter().map(|&point| vector(source.sequence.point(frame, point))))
-    });
+    Some((pair, common(pair).step_by(count.div_ceil(REFERENCE_POINTS)).collect()))
+}
+
+/// The rigid frames in which the input's `own` points and the reference's `other` ones match best.
+fn fit(own: Vec<Vector>, other: Vec<Vector>, dims: usize) -> Result<[Rigid; 2]> {
     if let Some(scale) = scale(&other, &own) {
         let is_alike = scale.max(scale.recip()) <= REFERENCE_SCALE;
         check(
@@ -93,7 +110,7 @@ fn alignment<T: Scalar>(
         )?;
     }
     // Small numbers keep the fit within range, whatever the units.
-    let shares = vec![(points.len() as f64).recip(); points.len()];
+    let shares = vec![(own.len() as f64).recip(); own.len()];
     let origins = [mix(&own, &shares), mix(&other, &shares)];
     let size = own
         .iter()
@@ -102,11 +119,10 @@ fn alignment<T: Scalar>(
     let [own, other] = [(own, origins[0]), (other, origins[1])].map(|(cloud, origin)| {
         Vec::from_iter(cloud.into_iter().map(|point| minus(point, origin).map(|part| part / size)))
     });
-    let unturned = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
-    Ok(Some([
-        Rigid { origin: origins[0], ..Rigid::fit(&own, &other, &shares, shape.dims) },
-        Rigid { origin: origins[1], axes: unturned },
-    ]))
+    Ok([
+        Rigid { origin: origins[0], ..Rigid::fit(&own, &other, &shares, dims) },
+        Rigid { origin: origins[1], ..Rigid::IDENTITY },
+    ])
 }
 
 /// The usual ratio of the distances in `a` to those in `b`, whatever their poses.

@@ -5,14 +5,14 @@
 
 use super::tuning::{DISPUTED_REACH, DISPUTED_RUNS, DISPUTED_SHARE};
 use crate::Scalar;
-use crate::data::Input;
+use crate::data::{Input, sort_by_number};
 use crate::linalg::statistics::squared_distance;
 use crate::solvers::solution::{PointState, Solution};
 use crate::solvers::suspect::Suspect;
 
 pub(crate) fn bridge<T: Scalar>(solution: &mut Solution<T>, input: Input<'_, T>) {
     let mut suspects = solution.suspects().to_vec();
-    suspects.sort_by_key(|suspect| suspect.point);
+    sort_by_number(&mut suspects, |suspect| suspect.point as f64);
     for runs in suspects.chunk_by(|a, b| a.point == b.point) {
         let point = runs[0].point;
         let observed = Vec::from_iter(

@@ -10,9 +10,9 @@ use crate::tracks::Tracks;
 
 /// A run that has begun at observation `first`, with its profit less the gains before it.
 #[derive(Clone, Copy)]
-struct Opening {
+struct RunStart {
     first: usize,
-    lead: f64,
+    score: f64,
     /// Whether it begins with a jump or a held value.
     is_abrupt: bool,
 }
@@ -34,11 +34,11 @@ pub(super) fn find<T: Scalar>(
     };
     let gain = |k: usize| {
         let fit = links.fit(tracks, column, frame(k), |column| column).unwrap_or(0.0);
-        let innocence = INNOCENCE + CONFIDENCE * ln(tracks.weights(column)[frame(k)].value());
+        let prior = PRIOR + CONFIDENCE * ln(tracks.weights(column)[frame(k)].value());
         if held[k] {
             HELD * (1.0 - steps.scales.density) - fit.min(0.0)
         } else {
-            -(fit + innocence).min(FRAME_CAP[0]) - ACQUITTAL * steps.scales.density * fit.max(0.0)
+            -(fit + prior).min(FRAME_CAP[0]) - SURFACE_SUPPORT * steps.scales.density * fit.max(0.0)
         }
     };
     let bridge = |first: usize, end: usize| match first > 0 && end < count {
@@ -50,43 +50,43 @@ pub(super) fn find<T: Scalar>(
 
     // The best profit with each observation kept, and the start of the run that then ends before it.
     let mut kept: Vec<(f64, Option<usize>)> = Vec::with_capacity(count + 1);
-    let (mut best, mut recent, mut gains) = (None::<Opening>, Vec::<Opening>::new(), 0.0);
+    let (mut best, mut recent, mut gains) = (None::<RunStart>, Vec::<RunStart>::new(), 0.0);
     for k in 0..=count {
         let (odds, is_at_gap) = (odds(k), steps.is_at_gap(k));
         let is_jump = odds < JUMP && frame(k) - frame(k - 1) <= OCCLUSION;
         // Dropping either side of a jump explains it.
         let (jump, so_far) = ((-odds).max(0.0), kept.last().map_or(0.0, |last| last.0));
-        let toll = |is_edge| {
+        let cost = |is_edge| {
             DROP[usize::from(is_at_gap) + usize::from(is_edge)]
                 + CUT[usize::from(is_at_gap)] * odds.max(0.0)
         };
-        let [to_close, to_open] = steps.meets_stretch(k).map(toll);
+        let [to_close, to_open] = steps.meets_stretch(k).map(cost);
         let mut choice = (so_far, None);
-        for &Opening { first, lead, is_abrupt } in best.iter().chain(&recent) {
+        for &RunStart { first, score, is_abrupt } in best.iter().chain(&recent) {
             // Without a jump at either end only the distances speak. A rare pose strains them too, and
             // one that is never given up, or comes and goes in plain sight, is no fault.
             let is_inside = !is_at_gap && !steps.is_at_gap(first);
             let price = RARE_POSE[usize::from(first == 0 || k == count || is_inside)]
                 * f64::from(!is_abrupt && !is_jump);
-            let doubt = price * (k - first).saturating_sub(OCCLUSION) as f64;
-            let profit = lead + gains + jump - to_close - doubt;
+            let penalty = price * (k - first).saturating_sub(OCCLUSION) as f64;
+            let profit = score + gains + jump - to_close - penalty;
             if profit + BRIDGE > choice.0 && 2 * (k - first) < count {
                 let profit = profit + bridge(first, k);
                 choice = if profit > choice.0 { (profit, Some(first)) } else { choice };
             }
         }
         kept.push(choice);
-        let opening = Opening {
+        let start = RunStart {
             first: k,
-            lead: so_far - to_open - gains,
+            score: so_far - to_open - gains,
             is_abrupt: is_jump || held.get(k) == Some(&true),
         };
-        if best.is_none_or(|best| opening.lead > best.lead || 2 * (k - best.first) >= count) {
-            best = Some(opening);
+        if best.is_none_or(|best| start.score > best.score || 2 * (k - best.first) >= count) {
+            best = Some(start);
         }
         if is_at_gap || odds < 0.0 {
-            recent.drain(..(recent.len() + 1).saturating_sub(OPENINGS));
-            recent.push(opening);
+            recent.drain(..(recent.len() + 1).saturating_sub(RUN_STARTS));
+            recent.push(start);
         }
         gains += if k < count { jump + gain(k) } else { 0.0 };
     }

@@ -8,14 +8,14 @@ use crate::Scalar;
 use crate::tracks::Tracks;
 use crate::tracks::neighbours::Neighbours;
 
-/// For each column, what has been asked of it. Links last, and steps until the track changes.
-pub(super) struct Memory {
+/// The steps and links of each column, computed on first use. Links last, and steps until the track changes.
+pub(super) struct Cache {
     pub scales: Scales,
     steps: Vec<OnceLock<Box<Steps>>>,
     links: Vec<OnceLock<Box<Links>>>,
 }
 
-impl Memory {
+impl Cache {
     pub fn new(columns: usize, scales: Scales) -> Self {
         let steps = (0..columns).map(|_| OnceLock::new()).collect();
         Self { scales, steps, links: (0..columns).map(|_| OnceLock::new()).collect() }
@@ -25,7 +25,7 @@ impl Memory {
         self.steps[column].take();
     }
 
-    /// None if the links of `column` were never asked for.
+    /// Empty if the links of `column` were never asked for.
     pub fn witnesses(&self, column: usize) -> impl Iterator<Item = usize> + '_ {
         self.links[column].get().into_iter().flat_map(|links| links.witnesses())
     }
@@ -35,22 +35,22 @@ impl Memory {
 pub(super) struct Evidence<'a, T> {
     pub tracks: &'a Tracks<T>,
     neighbours: Neighbours<'a, T>,
-    memory: &'a Memory,
+    cache: &'a Cache,
 }
 
 impl<'a, T: Scalar> Evidence<'a, T> {
-    pub fn new(tracks: &'a Tracks<T>, memory: &'a Memory) -> Self {
-        Self { tracks, neighbours: Neighbours::new(tracks), memory }
+    pub fn new(tracks: &'a Tracks<T>, cache: &'a Cache) -> Self {
+        Self { tracks, neighbours: Neighbours::new(tracks), cache }
     }
 
     pub fn steps(&self, column: usize) -> &Steps {
-        let learn = || Box::new(Steps::new(self.tracks, column, self.memory.scales));
-        self.memory.steps[column].get_or_init(learn)
+        let learn = || Box::new(Steps::new(self.tracks, column, self.cache.scales));
+        self.cache.steps[column].get_or_init(learn)
     }
 
     pub fn links(&self, column: usize) -> &Links {
-        let Self { tracks, neighbours, memory } = self;
-        let learn = || Box::new(Links::new(tracks, neighbours, self.steps(column), memory.scales));
-        memory.links[column].get_or_init(learn)
+        let Self { tracks, neighbours, cache } = self;
+        let learn = || Box::new(Links::new(tracks, neighbours, self.steps(column), cache.scales));
+        cache.links[column].get_or_init(learn)
     }
 }

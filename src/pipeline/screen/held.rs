@@ -1,7 +1,5 @@
 //! Values that a sensor repeats while it has lost the point.
 
-use rayon::prelude::*;
-
 use super::steps::Steps;
 use super::tuning::RARE_REPEATS;
 use crate::Scalar;
@@ -13,11 +11,10 @@ pub(super) struct Repeats(Vec<bool>);
 
 impl Repeats {
     pub fn of<T: Scalar>(tracks: &Tracks<T>) -> Self {
-        let frames = tracks.shape.frames;
+        // For each frame: the steps into it, the repeats among those, and the repeats that begin there.
+        let mut counts = vec![[0u32; 3]; tracks.shape.frames];
         // A sample of a large cloud tells as much.
-        let columns =
-            (0..tracks.shape.points).into_par_iter().step_by(tracks.shape.points / 256 + 1);
-        let count = |mut counts: Vec<[u32; 3]>, column| {
+        for column in (0..tracks.shape.points).step_by(tracks.shape.points / 256 + 1) {
             let mut was_held = false;
             for (frame, counts) in counts.iter_mut().enumerate().skip(1) {
                 let is_step =
@@ -27,13 +24,7 @@ impl Repeats {
                 terms.for_each(|(count, term)| *count += u32::from(term));
                 was_held = is_held;
             }
-            counts
-        };
-        let add = |a: Vec<[u32; 3]>, b: Vec<[u32; 3]>| {
-            a.iter().zip(b).map(|(a, b)| [0, 1, 2].map(|term| a[term] + b[term])).collect()
-        };
-        let none = || vec![[0; 3]; frames];
-        let counts = columns.with_min_len(16).fold(none, count).reduce(none, add);
+        }
         let total = |term: usize| counts.iter().map(|counts| f64::from(counts[term])).sum::<f64>();
         let are_rare = total(2) <= 2.0 + RARE_REPEATS * total(0);
         Self(counts.iter().map(|&[steps, held, _]| are_rare && 2 * held <= steps).collect())

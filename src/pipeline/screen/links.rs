@@ -4,13 +4,14 @@ use super::odds::Odds;
 use super::steps::{Scales, Steps};
 use super::tuning::*;
 use crate::Scalar;
-use crate::data::Weight;
+use crate::data::{Weight, sort_by_number};
 use crate::geometry::rigid::{minus, squared_distance, vector};
 use crate::linalg::statistics::{median, quantile};
 use crate::tracks::Tracks;
 use crate::tracks::neighbours::Neighbours;
 
-/// The witnesses of one point, stiffest first.
+/// The links from one point to its witnesses: the neighbours that keep the steadiest distance from
+/// it, stiffest first.
 pub(super) struct Links {
     links: Vec<Link>,
     /// All the points that were considered.
@@ -63,7 +64,7 @@ impl Links {
             ))
         };
         let mut ranked = Vec::from_iter(nearby.iter().filter_map(link));
-        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        sort_by_number(&mut ranked, |it| it.0);
         // Enough of them that a frame shows the wanted number.
         let mut present = 0.0;
         let enough = ranked.into_iter().take_while(|&(_, share, _)| {
@@ -95,11 +96,11 @@ impl Links {
         source: impl Fn(usize) -> usize,
     ) -> Option<f64> {
         let own = Some(source(column)).filter(|&own| tracks.is_observed(own, frame))?;
-        let (mut sum, mut heard) = (0.0, 0);
+        let (mut sum, mut counted) = (0.0, 0);
         for Link { other, length, odds, .. } in &self.links {
-            if heard < WITNESSES && tracks.is_observed(source(*other), frame) {
+            if counted < WITNESSES && tracks.is_observed(source(*other), frame) {
                 let strain = distance(tracks, own, source(*other), frame) - length;
-                (sum, heard) = (sum + odds.of(strain * strain).max(LINK_FLOOR), heard + 1);
+                (sum, counted) = (sum + odds.of(strain * strain).max(LINK_FLOOR), counted + 1);
             }
         }
         Some(LINK_WEIGHT * sum)
@@ -109,7 +110,7 @@ impl Links {
     /// gradually, and a fault at once.
     #[inline(always)]
     pub fn steadiness<T: Scalar>(&self, tracks: &Tracks<T>, steps: &Steps, k: usize) -> f64 {
-        let unrest = steps.unrest(k);
+        let relative_roughness = steps.relative_roughness(k);
         let odds = |link: &Link| {
             let at = |frame| change(tracks, steps.column, link.other, frame);
             let frame = steps.frames[k] as usize;
@@ -119,7 +120,7 @@ impl Links {
                 .zip((frame + 1 < tracks.shape.frames).then(|| at(frame + 1)).flatten());
             let change = around.map_or(own, |(before, after)| abrupt_part(before, after, own));
             Some(
-                Odds::new(1, link.change * unrest, steps.scales.fault)
+                Odds::new(1, link.change * relative_roughness, steps.scales.fault)
                     .of(change * change)
                     .max(LINK_FLOOR),
             )

@@ -21,14 +21,15 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use self::evidence::{Evidence, Memory};
+use self::evidence::{Cache, Evidence};
 use self::held::Repeats;
 pub(super) use self::moves::Finding;
-use self::moves::{Ledger, Move};
+use self::moves::{Edits, Move};
 use self::steps::Scales;
 use self::swaps::Swaps;
 use self::tuning::{BATCH, PRECEDENTS, ROUNDS, SURFACE_PROFIT};
 use crate::Scalar;
+use crate::data::sort_by_number;
 use crate::solvers::monitor::Monitor;
 use crate::tracks::Tracks;
 
@@ -39,10 +40,10 @@ pub(super) fn screen<T: Scalar>(
     trusted: usize,
     monitor: &Monitor<'_, T>,
 ) -> Vec<Finding> {
-    let memory = Memory::new(tracks.shape.points, Scales::of(tracks, trusted));
-    let order = most_alarming_first(tracks, memory.scales);
+    let cache = Cache::new(tracks.shape.points, Scales::of(tracks, trusted));
+    let order = most_suspect_first(tracks, cache.scales);
     let mut screen =
-        Screen { memory, repeats: Repeats::of(tracks), ledger: Ledger::default(), made: 0 };
+        Screen { cache, repeats: Repeats::of(tracks), edits: Edits::default(), made: 0 };
     let (mut examined, mut stale) = (0, Vec::new());
     while examined < order.len() {
         let (end, before) = (order.len().min(4 * examined + BATCH), screen.made);
@@ -61,25 +62,25 @@ pub(super) fn screen<T: Scalar>(
     if screen.made > 0 {
         tracks.draw_lines();
     }
-    screen.ledger.findings(tracks)
+    screen.edits.findings(tracks)
 }
 
 /// All columns. A large cloud has no time to find every point's witnesses, so time alone must say
 /// where to look.
-fn most_alarming_first<T: Scalar>(tracks: &Tracks<T>, scales: Scales) -> Vec<usize> {
+fn most_suspect_first<T: Scalar>(tracks: &Tracks<T>, scales: Scales) -> Vec<usize> {
     let mut order = Vec::from_iter(0..tracks.shape.points);
     if order.len() > BATCH {
-        let alarms: Vec<f64> =
-            order.par_iter().map(|&column| steps::alarm(tracks, column, scales)).collect();
-        order.sort_by(|&a, &b| alarms[b].total_cmp(&alarms[a]));
+        let suspicions: Vec<f64> =
+            order.par_iter().map(|&column| steps::suspicion(tracks, column, scales)).collect();
+        sort_by_number(&mut order, |&column| -suspicions[column]);
     }
     order
 }
 
 struct Screen {
-    memory: Memory,
+    cache: Cache,
     repeats: Repeats,
-    ledger: Ledger,
+    edits: Edits,
     /// The moves so far.
     made: usize,
 }
@@ -87,7 +88,7 @@ struct Screen {
 impl Screen {
     /// The profitable moves of `columns`.
     fn propose<T: Scalar>(&self, tracks: &Tracks<T>, columns: &[usize]) -> Vec<Move> {
-        let evidence = &Evidence::new(tracks, &self.memory);
+        let evidence = &Evidence::new(tracks, &self.cache);
         let drops_of = |&column: &usize| {
             let steps = evidence.steps(column);
             drops::find(tracks, steps, evidence.links(column), &self.repeats.held(tracks, steps))
@@ -103,9 +104,9 @@ impl Screen {
     /// Makes the best moves. Those of the same frames and of neighbouring points wait, since one fault
     /// casts doubt on its witnesses too. Returns the columns that are worth another look.
     fn commit<T: Scalar>(&mut self, tracks: &mut Tracks<T>, mut moves: Vec<Move>) -> Vec<usize> {
-        moves.sort_by(|a, b| b.profit.total_cmp(&a.profit));
+        sort_by_number(&mut moves, |it| -it.profit);
         // Each fault that has been found makes the next one likelier.
-        let least = SURFACE_PROFIT * self.memory.scales.density
+        let least = SURFACE_PROFIT * self.cache.scales.density
             - (self.made as f64 / PRECEDENTS).max(1.0).ln();
         let mut busy = HashSet::new();
         for next in moves.iter().take_while(|it| it.profit > least) {
@@ -115,16 +116,13 @@ impl Screen {
             };
             let must_wait = next.columns().any(|column| {
                 is_busy(column, around.clone())
-                    || self
-                        .memory
-                        .witnesses(column)
-                        .any(|other| is_busy(other, next.frames.clone()))
+                    || self.cache.witnesses(column).any(|other| is_busy(other, next.frames.clone()))
             });
-            if !must_wait && next.spares(tracks) {
-                self.ledger.apply(next, tracks);
+            if !must_wait && next.leaves_observations(tracks) {
+                self.edits.apply(next, tracks);
                 self.made += 1;
                 for column in next.columns() {
-                    self.memory.forget_steps(column);
+                    self.cache.forget_steps(column);
                     busy.extend(next.frames.clone().map(|frame| (column, frame)));
                 }
             }

@@ -22,7 +22,7 @@ impl Move {
     }
 
     /// Whether each track would still have an observation.
-    pub fn spares<T: Scalar>(&self, tracks: &Tracks<T>) -> bool {
+    pub fn leaves_observations<T: Scalar>(&self, tracks: &Tracks<T>) -> bool {
         let keeps = |own: usize, other: usize| {
             let is_left = |frame| match self.frames.contains(&frame) {
                 true => own != other && tracks.is_observed(other, frame),
@@ -43,13 +43,13 @@ pub(crate) struct Finding {
 }
 
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct Edits {
     dropped: Vec<Finding>,
     /// By column and frame, the column that an exchanged sample came from.
     sources: BTreeMap<(usize, usize), usize>,
 }
 
-impl Ledger {
+impl Edits {
     pub fn apply<T: Scalar>(&mut self, Move { pairs, frames, .. }: &Move, tracks: &mut Tracks<T>) {
         for (&[a, b], frame) in
             pairs.iter().flat_map(|pair| frames.clone().map(move |it| (pair, it)))

@@ -97,7 +97,7 @@ impl Steps {
             let around =
                 mean(k.saturating_sub(ROUGHNESS_REACH), count.min(k + ROUGHNESS_REACH + 1));
             let flick = (speed(k.saturating_sub(1)).min(speed(k + 1)) - 4.0 * pace).max(0.0);
-            LENIENCE as f32 * (around + usual) / tracks.shape.dims as f32
+            ROUGHNESS_FACTOR as f32 * (around + usual) / tracks.shape.dims as f32
                 + (FLICK * FLICK * flick) as f32
         }));
         let odds = |k: usize| {
@@ -105,13 +105,13 @@ impl Steps {
             steps.judge(tracks.shape.dims, swerves[k], lag(k), f64::from(roughness[k]), speeds)
         };
         let odds = (0..count).map(|k| if k == 0 { 0.0 } else { odds(k) as f32 }).collect();
-        steps.usual_roughness = 2.0 * LENIENCE as f32 * usual / tracks.shape.dims as f32;
+        steps.usual_roughness = 2.0 * ROUGHNESS_FACTOR as f32 * usual / tracks.shape.dims as f32;
         (steps.odds, steps.roughness, steps.pace) = (odds, roughness, pace);
         steps
     }
 
     /// How many times rougher than usual the track is around step `k`, in squares. At least 1.
-    pub fn unrest(&self, k: usize) -> f64 {
+    pub fn relative_roughness(&self, k: usize) -> f64 {
         (self.roughness[k] / self.usual_roughness).max(1.0).into()
     }
 
@@ -188,13 +188,13 @@ impl Steps {
         let ordinary = roughness * lag + turn * turn * speeds / dims as f64;
         Odds::new(dims, ordinary * lag * lag + self.scales.tiny, self.scales.fault + self.pace)
             .of(swerve * lag * lag)
-            .clamp(-PROOF, PROOF)
+            .clamp(-MAX_ODDS, MAX_ODDS)
     }
 }
 
 /// A quick measure of how likely a track is to hold a fault: its sharpest change of velocity from both
 /// sides, beside its usual speed. Both are squared.
-pub(super) fn alarm<T: Scalar>(tracks: &Tracks<T>, column: usize, scales: Scales) -> f64 {
+pub(super) fn suspicion<T: Scalar>(tracks: &Tracks<T>, column: usize, scales: Scales) -> f64 {
     with_dims!(tracks.shape.dims, D => {
         let (track, knots) = (tracks.track(column).as_chunks::<D>().0, knots(tracks.weights(column)));
         let square = |a: [T; D], b: [T; D]| (0..D).fold(T::zero(), |sum, axis| sum + (a[axis] - b[axis]).powi(2));

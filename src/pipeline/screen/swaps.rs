@@ -9,6 +9,7 @@ use super::evidence::Evidence;
 use super::moves::Move;
 use super::tuning::*;
 use crate::Scalar;
+use crate::data::sort_by_number;
 
 /// Pairs of tracks, and a frame in which they may be exchanged.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -36,10 +37,11 @@ impl<T: Scalar> Swaps<'_, T> {
         for Move { pairs, frames, .. } in drops {
             frames.clone().for_each(|frame| misfits.entry(frame).or_default().push(pairs[0][0]));
         }
-        let at_jumps =
-            jumps.par_iter().flat_map_iter(|(&frame, columns)| self.at_jump(frame, columns));
-        let in_drops = drops.par_iter().flat_map_iter(|drop| self.in_drop(drop, &misfits));
-        let mut seeds: Vec<Seed> = at_jumps.chain(in_drops).collect();
+        let mut seeds: Vec<Seed> = jumps
+            .par_iter()
+            .flat_map_iter(|(&frame, columns)| self.at_jump(frame, columns))
+            .collect();
+        seeds.par_extend(drops.par_iter().flat_map_iter(|drop| self.in_drop(drop, &misfits)));
         seeds.sort_unstable();
         seeds.dedup();
         seeds
@@ -51,12 +53,12 @@ impl<T: Scalar> Swaps<'_, T> {
         let mut matches = Vec::new();
         for &a in jumping {
             let others = jumping.iter().take(PARTNERS[1]).chain(&self.evidence.links(a).nearby);
-            let tolls = others
+            let scored = others
                 .filter(|&&b| b != a)
-                .map(|&b| (self.mending([a, b], frame), [a.min(b), a.max(b)]));
-            matches.extend(tolls.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|best| best.0 > -JUMP));
+                .map(|&b| (self.step_gain([a, b], frame), [a.min(b), a.max(b)]));
+            matches.extend(scored.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|best| best.0 > -JUMP));
         }
-        matches.sort_by(|a, b| b.0.total_cmp(&a.0));
+        sort_by_number(&mut matches, |it| -it.0);
         let mut pairs = Vec::<[usize; 2]>::new();
         for (_, pair) in matches {
             pairs.extend(pair.iter().all(|it| !pairs.as_flattened().contains(it)).then_some(pair));
@@ -75,8 +77,8 @@ impl<T: Scalar> Swaps<'_, T> {
         let frame = steps.frames[middle] as usize;
         let others = misfits[&frame].iter().take(PARTNERS[1]).chain(&self.evidence.links(a).nearby);
         let pairs = others.filter(|&&b| b != a).map(|&b| [a.min(b), a.max(b)]);
-        let mut ranked = Vec::from_iter(pairs.map(|pair| (self.gain(&[pair], frame), pair)));
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut ranked = Vec::from_iter(pairs.map(|pair| (self.link_gain(&[pair], frame), pair)));
+        sort_by_number(&mut ranked, |it| -it.0);
         ranked.dedup();
         let best = ranked.into_iter().take(PARTNERS[0]).filter(|&(gain, _)| gain > 0.0);
         best.map(|(_, pair)| Seed { pairs: vec![pair], frame }).collect()
@@ -100,22 +102,22 @@ impl<T: Scalar> Swaps<'_, T> {
         path: impl Iterator<Item = (Option<usize>, usize)>,
     ) -> Option<(f64, usize)> {
         let (mut gains, mut best) = (0.0, None::<(f64, usize)>);
-        let most = 2.0 * PROOF * pairs.len() as f64;
+        let most = 2.0 * MAX_ODDS * pairs.len() as f64;
         for (frame, boundary) in path {
-            gains += frame.map_or(0.0, |frame| self.gain(pairs, frame));
+            gains += frame.map_or(0.0, |frame| self.link_gain(pairs, frame));
             if best.is_some_and(|(profit, _)| gains + most < profit) {
                 break;
             }
-            let mending: f64 = pairs.iter().map(|&pair| self.mending(pair, boundary)).sum();
+            let step_gain: f64 = pairs.iter().map(|&pair| self.step_gain(pair, boundary)).sum();
             let profit =
-                gains + mending.min(CUT[0] * mending) - SWAP[0] * (pairs.len() as f64).sqrt();
+                gains + step_gain.min(CUT[0] * step_gain) - SWAP[0] * (pairs.len() as f64).sqrt();
             best = best.filter(|best| best.0 >= profit).or(Some((profit, boundary)));
         }
         best
     }
 
     /// By how much the distances of `frame` gain from the exchange.
-    fn gain(&self, pairs: &[[usize; 2]], frame: usize) -> f64 {
+    fn link_gain(&self, pairs: &[[usize; 2]], frame: usize) -> f64 {
         let columns = pairs.as_flattened();
         let source = |column| {
             columns.iter().position(|&it| it == column).map_or(column, |place| columns[place ^ 1])
@@ -132,7 +134,7 @@ impl<T: Scalar> Swaps<'_, T> {
     }
 
     /// By how much the steps into `frame` gain if two tracks change places there.
-    fn mending(&self, pair: [usize; 2], frame: usize) -> f64 {
+    fn step_gain(&self, pair: [usize; 2], frame: usize) -> f64 {
         let steps = pair.map(|column| self.evidence.steps(column));
         let places = steps.map(|steps| steps.before(frame));
         let across = |(from, to): (usize, usize)| {
@@ -150,11 +152,11 @@ impl<T: Scalar> Swaps<'_, T> {
             |side: usize| steps[side].odds.get(places[side]).map_or(0.0, |&odds| f64::from(odds));
         // One jump in place of another mends nothing. On a surface, some point continues any track by chance.
         let (crossings, own) = ([(0, 1), (1, 0)].map(across), own(0) + own(1));
-        let mending = crossings[0] + crossings[1] - own;
+        let step_gain = crossings[0] + crossings[1] - own;
         if crossings.iter().any(|&odds| odds < JUMP) {
-            mending.min(0.0)
+            step_gain.min(0.0)
         } else {
-            mending.min(mending * (1.0 - steps[0].scales.density))
+            step_gain.min(step_gain * (1.0 - steps[0].scales.density))
         }
     }
 }

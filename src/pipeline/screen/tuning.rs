@@ -10,14 +10,14 @@ pub const TINY: f64 = 3e-4;
 /// The degrees of freedom of an ordinary error. A fault has 1.
 pub const TAIL: f64 = 4.0;
 /// The most that one step can prove, either way.
-pub const PROOF: f64 = 20.0;
+pub const MAX_ODDS: f64 = 20.0;
 
 // Steps.
 
 /// The steps on either side of one that say how rough the track is there.
 pub const ROUGHNESS_REACH: usize = 7;
 /// The square of an ordinary error, over the geometric means of those around it and of all.
-pub const LENIENCE: f64 = 2.0;
+pub const ROUGHNESS_FACTOR: f64 = 2.0;
 /// Within a gap of `TURNING` frames or more, a point's velocity may change by this share of its speed.
 pub const SWERVE: f64 = 0.4;
 pub const TURNING: f64 = 6.0;
@@ -37,7 +37,7 @@ pub const HELD: f64 = 2.0;
 
 // Links.
 
-/// The nearest points that are considered at each of a few times, and the stiffest that are heard.
+/// The nearest points that are considered at each of a few times, and the stiffest that count.
 pub const NEARBY: usize = 16;
 pub const WITNESSES: usize = 5;
 /// The frames at which a distance is sampled, and the fewest that are trusted among markers and on a surface.
@@ -59,7 +59,7 @@ pub const FRAME_CAP: [f64; 2] = [1.5, 3.0];
 // Moves.
 
 /// The prior in favour of each observation, and what it gains with the logarithm of its weight.
-pub const INNOCENCE: f64 = 1.0;
+pub const PRIOR: f64 = 1.0;
 pub const CONFIDENCE: f64 = 0.7;
 /// The cost of each end of a dropped run: within a track, at a gap, and where an unbroken stretch meets
 /// an occlusion. A marker is often misplaced as it vanishes, and a fill leans on those samples most.
@@ -77,7 +77,7 @@ pub const CUT: [f64; 2] = [3.0, 0.5];
 /// The most that it counts for if a track resumes where it left off.
 pub const BRIDGE: f64 = 5.0;
 /// The starts of a run that are remembered beside the best one.
-pub const OPENINGS: usize = 4;
+pub const RUN_STARTS: usize = 4;
 /// The most partners that are tried for an exchange, and the most that they are chosen among.
 pub const PARTNERS: [usize; 2] = [3, 256];
 /// The most rounds of moves.
@@ -92,7 +92,7 @@ pub const SURFACE: [f64; 2] = [64.0, 400.0];
 /// The share of its length by which a link may stretch.
 pub const STRETCH: f64 = 0.3;
 /// What it counts for, beyond the cap, that a sample lies among its neighbours.
-pub const ACQUITTAL: f64 = 3.0;
+pub const SURFACE_SUPPORT: f64 = 3.0;
 /// The least profit of a move, which falls with the logarithm of the moves so far once there are so many.
 pub const SURFACE_PROFIT: f64 = 9.0;
 pub const PRECEDENTS: f64 = 4.0;

@@ -12,7 +12,7 @@ use crate::{Result, Scalar, Shape};
 /// A frame and a point.
 type Entry = (usize, usize);
 
-/// Each of them, and the mask without them. `None` if there are none.
+/// The wild observations, and the mask without them. `None` if there are none.
 pub(crate) fn find<T: Scalar>(input: Input<'_, T>) -> Result<Option<(Vec<Entry>, Mask)>> {
     let (Shape { frames, points, .. }, Input { sequence, mask, .. }) =
         (input.sequence.shape(), input);
@@ -29,10 +29,8 @@ pub(crate) fn find<T: Scalar>(input: Input<'_, T>) -> Result<Option<(Vec<Entry>,
     if sequence.find(|value| (value < floor) | (value > ceiling), is_far).is_none() {
         return Ok(None);
     }
-    let count: usize = (0..frames)
-        .into_par_iter()
-        .map(|frame| (0..points).filter(|&it| is_far(frame, it)).count())
-        .sum();
+    let count: usize =
+        (0..frames).map(|frame| (0..points).filter(|&it| is_far(frame, it)).count()).sum();
     let are_rare = count as f64 <= 1.0 + RARELY_FAR * mask.known_share() * (frames * points) as f64;
     // A distant object or scene is far out for long, and moves.
     let of_track = |point: usize| {
