@@ -15,11 +15,11 @@ pub(super) struct Losses {
     /// The frames that show enough to carry a point through. The others do not count as time.
     pub frames: Vec<usize>,
     /// For each frame, the number of those before it.
-    clock: Vec<usize>,
+    elapsed: Vec<usize>,
     /// The mean wait for the next observation, if they all came by chance.
     wait: f64,
     /// The longest gap that chance would then leave in the whole input.
-    unlucky: f64,
+    longest_by_chance: f64,
 }
 
 pub(super) struct Survey {
@@ -33,9 +33,11 @@ pub(super) struct Survey {
 impl Losses {
     pub fn of<T: Scalar>(tracks: &Tracks<T>) -> Self {
         let (all, columns) = (0..tracks.shape.frames, 0..tracks.shape.points);
-        let is_lit = anchored_frames(tracks, all.clone(), columns.clone(), |usual| DARK * usual);
-        let frames = Vec::from_iter(all.filter(|&frame| is_lit[frame]));
-        let clock = (0..=is_lit.len()).map(|frame| frames.partition_point(|&lit| lit < frame));
+        let is_usable =
+            anchored_frames(tracks, all.clone(), columns.clone(), |usual| THIN_FRAME * usual);
+        let frames = Vec::from_iter(all.filter(|&frame| is_usable[frame]));
+        let elapsed =
+            (0..=is_usable.len()).map(|frame| frames.partition_point(|&usable| usable < frame));
         let (mut observed, mut repeated) = (1.0, 0.5);
         for column in columns.step_by(tracks.weights.len().div_ceil(1 << 17)) {
             for pair in frames.windows(2).filter(|pair| tracks.is_observed(column, pair[0])) {
@@ -45,19 +47,19 @@ impl Losses {
         }
         let wait = -(1.0f64 - repeated / observed).ln().recip();
         Self {
-            clock: clock.collect(),
+            elapsed: elapsed.collect(),
             frames,
             wait,
-            unlucky: wait * (tracks.weights.len() as f64).ln(),
+            longest_by_chance: wait * (tracks.weights.len() as f64).ln(),
         }
     }
 
     fn duration(&self, gap: &Range<usize>) -> f64 {
-        (self.clock[gap.end] - self.clock[gap.start]) as f64
+        (self.elapsed[gap.end] - self.elapsed[gap.start]) as f64
     }
 
     fn is_open(&self, gap: &Range<usize>) -> bool {
-        gap.start == 0 || gap.end + 1 == self.clock.len()
+        gap.start == 0 || gap.end + 1 == self.elapsed.len()
     }
 
     /// Whether `gap` is a dropout within a run of observations.
@@ -65,22 +67,34 @@ impl Losses {
         !self.is_open(gap) && self.duration(gap) <= BRIEF_WAITS * self.wait
     }
 
-    pub fn is_long(&self, gap: &Range<usize>) -> bool {
+    fn is_long(&self, gap: &Range<usize>) -> bool {
         self.duration(gap) > self.long()
     }
 
     fn long(&self) -> f64 {
-        (LONG_SHARE * self.frames.len() as f64).min(LONG_FRAMES as f64).max(self.unlucky)
+        (LONG_SHARE * self.frames.len() as f64).min(LONG_FRAMES as f64).max(self.longest_by_chance)
     }
 
-    pub fn survey<T: Scalar>(&self, tracks: &Tracks<T>) -> Survey {
+    /// Gives the gaps of `given` that are not long a light weight in `weights`. Both are by point and frame.
+    pub fn accept_short_gaps(&self, given: &[Weight], weights: &mut [Weight]) {
+        let frames = self.elapsed.len() - 1;
+        weights.par_chunks_mut(frames).zip(given.par_chunks(frames)).for_each(
+            |(weights, given)| {
+                let short = gaps(given).filter(|gap| !self.is_long(gap));
+                short.for_each(|gap| weights[gap].fill(Weight::GUESS));
+            },
+        );
+    }
+
+    /// `weights` are by point and frame.
+    pub fn survey(&self, weights: &[Weight]) -> Survey {
         let [at_the_ends, between] =
-            CONFINED.map(|share| (share * self.frames.len() as f64).max(self.unlucky));
+            CONFINED.map(|share| (share * self.frames.len() as f64).max(self.longest_by_chance));
         let of_point = |weights: &[Weight]| {
             let (mut open, mut inner, mut long) = (0.0, 0.0f64, 0);
-            // Under scattered losses no stretch is dark, and the gaps need not be walked.
-            let is_dark = |stretch: &[Weight]| !stretch.iter().any(|weight| weight.is_observed());
-            if weights.chunks((self.long() as usize / 2).max(1)).any(is_dark) {
+            // Under scattered losses no stretch is empty, and the gaps need not be walked.
+            let is_empty = |stretch: &[Weight]| !stretch.iter().any(|weight| weight.is_observed());
+            if weights.chunks((self.long() as usize / 2).max(1)).any(is_empty) {
                 for gap in gaps(weights) {
                     match self.is_open(&gap) {
                         true => open += self.duration(&gap),
@@ -89,19 +103,16 @@ impl Losses {
                     long += gap.len() * usize::from(self.is_long(&gap));
                 }
             }
-            (open > at_the_ends || inner > between, long)
+            (open > at_the_ends || inner > between, long, weights.len() - Weight::count(weights))
         };
-        let (is_confined, long): (Vec<bool>, Vec<usize>) =
-            tracks.weights.par_chunks(tracks.shape.frames).map(of_point).unzip();
-        let unobserved = tracks.counts().into_iter().map(|count| tracks.shape.frames - count);
-        let share =
-            |entries: usize| entries as f64 / unobserved.clone().sum::<usize>().max(1) as f64;
-        let of_confined =
-            unobserved.clone().zip(&is_confined).filter(|(_, is_confined)| **is_confined);
+        let points: Vec<_> = weights.par_chunks(self.elapsed.len() - 1).map(of_point).collect();
+        let missing: usize = points.iter().map(|&(.., missing)| missing).sum();
+        let share = |entries: usize| entries as f64 / missing.max(1) as f64;
+        let confined = points.iter().filter(|&&(is_confined, ..)| is_confined);
         Survey {
-            confined: share(of_confined.map(|(count, _)| count).sum()),
-            long: share(long.iter().sum()),
-            is_confined,
+            confined: share(confined.map(|&(.., missing)| missing).sum()),
+            long: share(points.iter().map(|&(_, long, _)| long).sum()),
+            is_confined: points.iter().map(|&(is_confined, ..)| is_confined).collect(),
         }
     }
 }

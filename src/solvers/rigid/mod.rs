@@ -23,7 +23,6 @@ use super::monitor::Monitor;
 use super::report::Status;
 use crate::data::Weight;
 use crate::tracks::Tracks;
-use crate::tracks::gaps::gaps;
 use crate::{Result, Scalar};
 
 /// The rigidity prior alone, for long occlusion of dense clouds or markers, in 2D or 3D. One
@@ -91,8 +90,8 @@ pub(crate) fn guess<T: Scalar>(
     monitor: &Monitor<'_, T>,
     fill: impl FnOnce(&mut Tracks<T>) -> Result<()>,
 ) -> Result<Guess> {
-    let (losses, frames) = (Losses::of(tracks), tracks.shape.frames);
-    let Survey { is_confined, confined, long } = losses.survey(tracks);
+    let losses = Losses::of(tracks);
+    let Survey { is_confined, confined, long } = losses.survey(&tracks.weights);
     let is_rigid = long > OCCLUDED;
     let rides = confined > if is_rigid { FEW_CONFINED } else { 0.0 };
     if tracks.shape.dims == 1 || !(is_rigid || rides) {
@@ -113,13 +112,7 @@ pub(crate) fn guess<T: Scalar>(
     let ridden = (has - had) as f64 / (given.len() - had) as f64;
     fill(tracks)?;
     if is_rigid && 1.0 - ridden > OCCLUDED {
-        tracks.weights.par_chunks_mut(frames).zip(given.par_chunks(frames)).for_each(
-            |(known, given)| {
-                gaps(given)
-                    .filter(|gap| !losses.is_long(gap))
-                    .for_each(|gap| known[gap].fill(Weight::GUESS));
-            },
-        );
+        losses.accept_short_gaps(&given, &mut tracks.weights);
         settle(tracks, if is_quick { QUICK_GUESS } else { GUESS }, monitor)?;
     }
     tracks.weights = given;
@@ -132,9 +125,13 @@ fn trusted_deviation<T: Scalar>(tracks: &Tracks<T>) -> f32 {
 
 /// The `ride` through `tracks`, with a weight wherever its deviation is among `deviations`.
 fn trusted<T: Scalar>(ride: Ride<T>, tracks: &Tracks<T>, deviations: Range<f32>) -> Tracks<T> {
-    let weight = |(&weight, &deviation): (&Weight, &f32)| {
-        weight.max(Weight::GUESS.keep_if(deviations.contains(&deviation)))
-    };
-    let weights = tracks.weights.par_iter().zip(&ride.deviations).map(weight).collect();
+    let weights = trusted_weights(&tracks.weights, &ride.deviations, deviations);
     Tracks { shape: tracks.shape, values: ride.values, weights }
+}
+
+fn trusted_weights(given: &[Weight], deviations: &[f32], trusted: Range<f32>) -> Vec<Weight> {
+    let weight = |(&weight, deviation): (&Weight, &f32)| {
+        weight.max(Weight::GUESS.keep_if(trusted.contains(deviation)))
+    };
+    given.par_iter().zip(deviations).map(weight).collect()
 }

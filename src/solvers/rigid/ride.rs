@@ -117,8 +117,7 @@ struct Donors {
 impl<T: Scalar> Pass<'_, T> {
     fn run(&self, leg: usize, monitor: &Monitor<'_, T>) -> Result<Ride<T>> {
         let (tracks, shape) = (self.tracks, self.tracks.shape);
-        let doubt = |weight: &Weight| if weight.is_observed() { 0.0 } else { f32::INFINITY };
-        let deviations = tracks.weights.par_iter().map(doubt).collect();
+        let deviations = first_deviations(&tracks.weights);
         let mut ride = Ride { values: tracks.values.clone(), deviations };
         // For each column, the squared distance that last held its candidates.
         let mut reaches = vec![0.0; shape.points];
@@ -126,9 +125,7 @@ impl<T: Scalar> Pass<'_, T> {
             (0..self.frames.len() - 1).step_by(leg).take_while(|_| !monitor.is_interrupted())
         {
             let leg = &self.frames[first..self.frames.len().min(first + leg + 1)];
-            let rows = ride.deviations.par_chunks(shape.frames).with_min_len(1024).enumerate();
-            if rows.all(|(column, deviations)| self.next_stretch(column, leg, deviations).is_none())
-            {
+            if !has_riders(leg, &ride.deviations, self.limits) {
                 continue;
             }
             let Some(donors) = self.donors(first, leg, &ride)? else { continue };
@@ -136,7 +133,7 @@ impl<T: Scalar> Pass<'_, T> {
                 ride.values.par_columns_mut().zip(ride.deviations.par_chunks_mut(shape.frames));
             columns.zip(&mut reaches).enumerate().with_min_len(32).for_each(
                 |(column, ((track, deviations), reach))| {
-                    while let Some(frames) = self.next_stretch(column, leg, deviations) {
+                    while let Some(frames) = next_stretch(leg, deviations, self.limits[column]) {
                         vectorised(
                             #[inline(always)]
                             || self.carry(column, frames, &donors, reach, track, deviations),
@@ -146,20 +143,6 @@ impl<T: Scalar> Pass<'_, T> {
             );
         }
         Ok(ride)
-    }
-
-    /// A frame of `leg` in which `column` is known well enough, and the unknown ones that follow it.
-    fn next_stretch<'a>(
-        &self,
-        column: usize,
-        leg: &'a [usize],
-        deviations: &[f32],
-    ) -> Option<&'a [usize]> {
-        let (limit, is_unknown) =
-            (self.limits[column], |frame: &&usize| deviations[**frame].is_infinite());
-        let sets_off = |pair: &[usize]| deviations[pair[0]] < limit && is_unknown(&&pair[1]);
-        let rest = &leg[leg.windows(2).position(sets_off)?..];
-        Some(&rest[..1 + rest[1..].iter().take_while(is_unknown).count()])
     }
 
     /// Those of the `leg` that starts after `first` steps.
@@ -238,6 +221,29 @@ impl<T: Scalar> Pass<'_, T> {
             deviations[frame] = deviations[start] + gained as f32;
         }
     }
+}
+
+/// 0 for an observation, and infinite for the rest.
+fn first_deviations(weights: &[Weight]) -> Vec<f32> {
+    weights
+        .par_iter()
+        .map(|weight| if weight.is_observed() { 0.0 } else { f32::INFINITY })
+        .collect()
+}
+
+/// Whether any column has a stretch to ride in `leg`.
+fn has_riders(leg: &[usize], deviations: &[f32], limits: &[f32]) -> bool {
+    let columns =
+        deviations.par_chunks(deviations.len() / limits.len()).zip(limits).with_min_len(1024);
+    columns.any(|(deviations, &limit)| next_stretch(leg, deviations, limit).is_some())
+}
+
+/// A frame of `leg` in which a column's deviation is below `limit`, and the unknown ones that follow it.
+fn next_stretch<'a>(leg: &'a [usize], deviations: &[f32], limit: f32) -> Option<&'a [usize]> {
+    let is_unknown = |frame: &&usize| deviations[**frame].is_infinite();
+    let sets_off = |pair: &[usize]| deviations[pair[0]] < limit && is_unknown(&&pair[1]);
+    let rest = &leg[leg.windows(2).position(sets_off)?..];
+    Some(&rest[..1 + rest[1..].iter().take_while(is_unknown).count()])
 }
 
 impl Donors {

@@ -14,11 +14,11 @@ use crate::tracks::Tracks;
 use crate::tracks::gaps::gaps;
 use crate::{Result, Scalar};
 
-/// Moves the entries of `tracks` that have no weight, until each is within `play` times its point's
+/// Moves the entries of `tracks` that have no weight, until each is within `max_offset` times its point's
 /// usual offset from the bones. An interruption leaves them as they are.
 pub(super) fn settle<T: Scalar>(
     tracks: &mut Tracks<T>,
-    Settling { bones, sample: size, steps, play }: Settling,
+    Settling { bones, sample: size, steps, max_offset }: Settling,
     monitor: &Monitor<'_, T>,
 ) -> Result<()> {
     if monitor.is_interrupted() {
@@ -29,7 +29,7 @@ pub(super) fn settle<T: Scalar>(
     let powers = std::iter::successors(Some(1.0), |power| {
         Some(power * CORRELATION * f64::from(*power > 1e-12))
     });
-    let fading = Vec::from_iter(powers.take(shape.frames + 1));
+    let ar1_powers = Vec::from_iter(powers.take(shape.frames + 1));
     let sample = tracks
         .select(&Vec::from_iter((0..shape.points as u32).step_by(shape.points.div_ceil(size))));
     let (mut bones, mut skins) = rig(&sample, bones)?;
@@ -39,32 +39,16 @@ pub(super) fn settle<T: Scalar>(
         }
         let overshoot = if step > 0 && step + 2 < steps { OVERSHOOT } else { 0.0 };
         fit(&mut bones, &skins, &sample);
-        skins.par_iter_mut().for_each(|skin| {
-            vectorised(
-                #[inline(always)]
-                || {
-                    if skin.bindings.is_empty() {
-                        skin.bind(&bones)
-                    } else {
-                        skin.learn(&bones)
-                    }
-                    skin.place(&bones, &fading, play, overshoot);
-                },
-            )
-        });
+        skins
+            .par_iter_mut()
+            .for_each(|skin| skin.update(&bones, &ar1_powers, max_offset, overshoot));
     }
     fit(&mut bones, &skins, &sample);
     let holed =
         tracks.par_columns_mut().filter(|(_, weights)| Weight::count(weights) < shape.frames);
     holed.for_each(|(track, weights)| {
         let mut skin = Skin::new(track, weights);
-        vectorised(
-            #[inline(always)]
-            || {
-                skin.bind(&bones);
-                skin.place(&bones, &fading, play, 0.0);
-            },
-        );
+        skin.update(&bones, &ar1_powers, max_offset, 0.0);
         for frame in gaps(weights).flatten() {
             track[frame * shape.dims..][..shape.dims]
                 .copy_from_slice(&skin.at(frame)[..shape.dims]);

@@ -3,10 +3,10 @@
 use super::bone::{Binding, Bone, Positions, Stretch};
 use super::tuning::*;
 use crate::Scalar;
-use crate::data::Weight;
+use crate::data::{Weight, sort_by_number};
 use crate::geometry::rigid::{dot, squared_distance, vector};
 use crate::linalg::lanes::Lanes;
-use crate::linalg::simd::LANES;
+use crate::linalg::simd::{LANES, vectorised};
 use crate::tracks::gaps::gaps;
 
 pub(super) struct Skin<'a, T> {
@@ -49,9 +49,32 @@ impl<'a, T: Scalar> Skin<'a, T> {
         std::array::from_fn(|axis| self.path[frame / LANES].positions[axis].0[frame % LANES])
     }
 
-    /// Chooses the bones that explain its observations best.
-    #[inline(always)]
-    pub fn bind(&mut self, bones: &[Bone<T>]) {
+    /// Learns its bindings anew, and [places](Self::place) its hidden positions. If it has no bones yet,
+    /// it first takes those that explain its observations best.
+    pub fn update(
+        &mut self,
+        bones: &[Bone<T>],
+        ar1_powers: &[f64],
+        max_offset: f64,
+        overshoot: f64,
+    ) {
+        let is_unbound = self.bindings.is_empty();
+        if is_unbound {
+            self.bind_to_nearest(bones);
+        }
+        vectorised(
+            #[inline(always)]
+            || {
+                self.learn(bones);
+                if is_unbound {
+                    self.keep_stiffest();
+                }
+                self.place(bones, ar1_powers, max_offset, overshoot);
+            },
+        );
+    }
+
+    fn bind_to_nearest(&mut self, bones: &[Bone<T>]) {
         let mut observed =
             (0..self.weights.len()).filter(|&frame| self.weights[frame].is_observed());
         let frame = observed.nth(Weight::count(self.weights) / 2).unwrap_or(0);
@@ -65,18 +88,20 @@ impl<'a, T: Scalar> Skin<'a, T> {
             .iter()
             .map(|&(_, bone)| Binding { bone, rest: [T::zero(); 3], variance: 0.0 })
             .collect();
-        self.learn(bones);
+    }
+
+    #[inline(never)]
+    fn keep_stiffest(&mut self) {
         // A distant bone may have kept still by chance.
-        let play = |binding: &Binding<T>| {
+        sort_by_number(&mut self.bindings, |binding| {
             binding.variance + 1e-4 * dot(vector(&binding.rest), vector(&binding.rest))
-        };
-        self.bindings.sort_by(|a, b| play(a).total_cmp(&play(b)));
+        });
         self.bindings.truncate(BINDINGS);
     }
 
     /// Sets its rest position and variance on each of its bones, from its observations.
     #[inline(always)]
-    pub fn learn(&mut self, bones: &[Bone<T>]) {
+    fn learn(&mut self, bones: &[Bone<T>]) {
         let count = Weight::count(self.weights) as f64;
         for binding in &mut self.bindings {
             let (bone, mut sums, mut squares) =
@@ -96,24 +121,24 @@ impl<'a, T: Scalar> Skin<'a, T> {
         }
     }
 
-    /// Moves its hidden positions to within `play` usual offsets of where its bones put them, and on
-    /// by `overshoot` times that change. `fading` holds the powers of ρ.
+    /// Moves its hidden positions to within `max_offset` usual offsets of where its bones put them, and on
+    /// by `overshoot` times that change. `ar1_powers` holds the powers of ρ.
     #[inline(always)]
-    pub fn place(&mut self, bones: &[Bone<T>], fading: &[f64], play: f64, overshoot: f64) {
+    fn place(&mut self, bones: &[Bone<T>], ar1_powers: &[f64], max_offset: f64, overshoot: f64) {
         let mut targets = self.skinned(bones);
         let (mut scatter, count) = (Lanes::zero(), Weight::count(self.weights).max(1) as f64);
         for (stretch, target) in self.path.iter().zip(&targets) {
             scatter =
                 scatter + stretch.observed * squared_lengths(offsets(&stretch.positions, target));
         }
-        let play = scatter.sum() * T::of(play * play / count);
-        self.join_to_observations(&mut targets, fading);
+        let max_square = scatter.sum() * T::of(max_offset * max_offset / count);
+        self.join_to_observations(&mut targets, ar1_powers);
         for ((stretch, placed), target) in self.path.iter_mut().zip(&mut self.placed).zip(targets) {
             let offset = offsets(&stretch.positions, &target);
             let (mut kept, hidden) =
                 (squared_lengths(offset), Lanes::splat(T::one()) - stretch.observed);
             for share in &mut kept.0 {
-                *share = (play / (*share + T::min_positive_value())).min(T::one()).sqrt();
+                *share = (max_square / (*share + T::min_positive_value())).min(T::one()).sqrt();
             }
             for axis in 0..3 {
                 let new = target[axis] + kept * offset[axis];
@@ -144,7 +169,7 @@ impl<'a, T: Scalar> Skin<'a, T> {
 
     /// Carries what `targets` miss at the edges of each gap into it, as an AR(1) process.
     #[inline(always)]
-    fn join_to_observations(&self, targets: &mut [Positions<T>], fading: &[f64]) {
+    fn join_to_observations(&self, targets: &mut [Positions<T>], ar1_powers: &[f64]) {
         for gap in gaps(self.weights) {
             let edges =
                 [gap.start.checked_sub(1), Some(gap.end).filter(|&end| end < self.weights.len())];
@@ -154,10 +179,11 @@ impl<'a, T: Scalar> Skin<'a, T> {
                 })
             };
             let [before, after] = edges.map(|edge| edge.map_or([T::zero(); 3], misfit));
-            let across = if edges.contains(&None) { 0.0 } else { fading[gap.len() + 1] };
+            let across = if edges.contains(&None) { 0.0 } else { ar1_powers[gap.len() + 1] };
             let scale = (1.0 - across * across).recip();
             for frame in gap.clone() {
-                let (since, until) = (fading[frame + 1 - gap.start], fading[gap.end - frame]);
+                let (since, until) =
+                    (ar1_powers[frame + 1 - gap.start], ar1_powers[gap.end - frame]);
                 let shares = [since - until * across, until - since * across]
                     .map(|share| T::of(scale * share));
                 for axis in 0..3 {

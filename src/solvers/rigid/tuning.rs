@@ -16,7 +16,7 @@ pub const OCCLUDED: f64 = 0.02;
 /// Up to this share of them, the bones alone serve the points that were seen in one part only.
 pub const FEW_CONFINED: f64 = 0.1;
 /// A frame with less than this share of the usual observations carries nobody.
-pub const DARK: f64 = 0.125;
+pub const THIN_FRAME: f64 = 0.125;
 
 // The ride.
 
@@ -52,18 +52,18 @@ pub struct Settling {
     /// Alternations of fitting and placing.
     pub steps: usize,
     /// How many of a point's usual offsets it may stay from its bones.
-    pub play: f64,
+    pub max_offset: f64,
 }
 
-/// For a rough guess, which the bones may overrule. With 40 or 300 the error was greater.
-pub const GUESS: Settling = Settling { bones: 120, sample: 2000, steps: 9, play: 0.5 };
+/// For a rough guess, which the bones may overrule. Both 40 and 300 bones give a greater error.
+pub const GUESS: Settling = Settling { bones: 120, sample: 2000, steps: 9, max_offset: 0.5 };
 pub const QUICK_GUESS: Settling = Settling { sample: 1200, steps: 5, ..GUESS };
 /// For a spline, which only a plain loss of shape should overrule. Many small bones are slow to agree
 /// with no observation to go by, so a few large ones come first.
 pub const SPLINE: [Settling; 3] = [
-    Settling { bones: 1, steps: 1, play: 2.5, ..GUESS },
-    Settling { bones: 20, play: 2.5, ..GUESS },
-    Settling { play: 2.5, ..GUESS },
+    Settling { bones: 1, steps: 1, max_offset: 2.5, ..GUESS },
+    Settling { bones: 20, max_offset: 2.5, ..GUESS },
+    Settling { max_offset: 2.5, ..GUESS },
 ];
 /// The bones that a point is bound to, and those that it chooses them from.
 pub const BINDINGS: usize = 6;
