@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::fit::schedule;
 use super::scan::Scan;
-use super::skin::Columns;
+use super::search::Columns;
 use super::soft::Mixture;
 use super::surface::Sample;
 use super::template::{Space, subject};
@@ -12,7 +12,6 @@ use super::tuning::*;
 use crate::geometry::rigid::{
     Rigid, Vector, cross, dot, minus, mix, plus, scaled, squared_distance,
 };
-use crate::linalg::simd::vectorised;
 use crate::linalg::statistics::median;
 use crate::{Error, Result};
 
@@ -29,8 +28,7 @@ pub(super) fn align(patches: &[Sample], points: &[Vector]) -> Result<Rigid> {
             distance: squared_distance(place, centre).sqrt() / radius,
         }
     };
-    let near =
-        points.par_iter().filter(|&&it| squared_distance(it, centre) < (NEAR * extent).powi(2));
+    let near = points.iter().filter(|&&it| squared_distance(it, centre) < (NEAR * extent).powi(2));
     let near: Vec<_> = near.map(|&it| scaled(minus(it, centre), radius.recip())).collect();
     let own =
         subject(&near, SCAN_POINTS, true).0.into_iter().map(|it| plus(scaled(it, radius), centre));
@@ -39,19 +37,19 @@ pub(super) fn align(patches: &[Sample], points: &[Vector]) -> Result<Rigid> {
     let middle = Sample::merged(cells.iter().copied()).at;
     let centred = |turn: Rigid| Rigid { origin: minus(middle, turn.turn_back(centre)), ..turn };
     let attempt = |(start, reach): (Rigid, f64)| {
-        let motion = settle(patches, &cells, start, reach);
+        let motion = register(patches, &cells, start, reach);
         (explained(&moved(patches, &motion), &cells), motion)
     };
     // A later start must do clearly better, since a body turned about looks much the same.
     let better = |best: ([f64; 2], Rigid), next: ([f64; 2], Rigid)| {
-        if next.0[0] > CLEARLY * best.0[0] { next } else { best }
+        if next.0[0] > RESTART_MARGIN * best.0[0] { next } else { best }
     };
     let total: f64 = cells.iter().map(|it| it.area).sum();
     let mut best = attempt((Rigid::IDENTITY, 2.0 * LAST_REACH));
     let starts =
         [vec![Rigid::IDENTITY, centred(Rigid::IDENTITY)], quarter_turns().map(centred).collect()];
     for starts in starts {
-        if CLEARLY * best.0[0] < total {
+        if RESTART_MARGIN * best.0[0] < total {
             let attempts: Vec<_> =
                 starts.into_par_iter().map(|it| attempt((it, 2.0 * FIRST_REACH))).collect();
             best = attempts.into_iter().fold(best, better);
@@ -69,7 +67,7 @@ fn moved(patches: &[Sample], motion: &Rigid) -> Vec<Sample> {
 }
 
 /// Soft matches that reach ever less far, each followed by the best rigid fit.
-fn settle(patches: &[Sample], cells: &[Sample], mut motion: Rigid, reach: f64) -> Rigid {
+fn register(patches: &[Sample], cells: &[Sample], mut motion: Rigid, reach: f64) -> Rigid {
     let mut mixture = Mixture::new(&vec![1.0; patches.len()]);
     for reach in schedule(reach, LAST_REACH, ALIGN_STEPS) {
         let moved = moved(patches, &motion);
@@ -90,20 +88,14 @@ fn settle(patches: &[Sample], cells: &[Sample], mut motion: Rigid, reach: f64) -
 
 /// The area of the `cells` that lie on the `patches`, and of all that lie near them.
 fn explained(patches: &[Sample], cells: &[Sample]) -> [f64; 2] {
-    let columns = Columns::new(patches, [1.0, 0.0]);
+    let columns = Columns::of_positions(patches);
     cells.iter().fold([0.0; 2], |[on, beside], cell| {
-        let (patch, square) = vectorised(
-            #[inline(always)]
-            || columns.nearest(Columns::row(cell, [1.0, 0.0])),
-        );
+        let (patch, square) = columns.nearest_to(cell.at);
         let patch = patches[patch.min(patches.len() - 1)];
         let height = dot(minus(cell.at, patch.at), patch.normal) / ON_SURFACE;
         let share = f64::from(square < 0.5 && dot(cell.normal, patch.normal) > 0.0)
             / (1.0 + height * height);
-        [
-            on + share * cell.area,
-            beside + f64::from(f64::from(square) < (2.0 * OUTSIDE).powi(2)) * cell.area,
-        ]
+        [on + share * cell.area, beside + f64::from(square < (2.0 * OUTSIDE).powi(2)) * cell.area]
     })
 }
 

@@ -8,6 +8,7 @@ use super::nodes::Pose;
 use super::template::Template;
 use super::tracks::{FrameFit, Tracks};
 use super::tuning::*;
+use crate::geometry::rigid::Vector;
 use crate::linalg::statistics::mean;
 use crate::{Result, Scalar};
 
@@ -19,45 +20,43 @@ pub(super) fn tracks<T: Scalar>(
     let points = template.points.len();
     let mut tracks = Tracks::blank(frames.len(), points)?;
     let Tracks { sequence, seen, radii, fits, .. } = &mut tracks;
-    let rows = (
-        sequence.values_mut().par_chunks_mut(3 * points),
-        seen.par_chunks_mut(points),
-        radii.par_chunks_mut(points),
-        frames,
-        poses,
-    );
-    let work = rows.into_par_iter().map(|(positions, seen, radii, frame, pose)| {
-        let ((fit, doubts), model) = (judge(frame, pose), &frame.model);
-        let entries = (
-            positions.par_chunks_mut(3),
-            seen,
-            radii,
-            &template.points,
-            &template.is_still,
-            &model.riders,
-        );
-        entries.into_par_iter().with_min_len(1 << 11).for_each(
-            |(position, seen, radius, &place, &is_still, (bond, patch))| {
-                let at = if is_still { place } else { model.nodes.warp(pose, bond, place) };
-                position.copy_from_slice(&template.space.world(at).map(T::of));
-                *seen = !is_still && frame.fit.coverage[*patch as usize] >= SEEN as f32;
-                let doubt: f64 = bond
-                    .nodes
-                    .iter()
-                    .zip(bond.shares)
-                    .map(|(&node, share)| doubts[usize::from(node)] * f64::from(share))
-                    .sum();
-                *radius = if at[0].is_finite() {
-                    T::of(template.space.unit * if is_still { RADIUS_FLOOR } else { doubt })
-                } else {
-                    T::nan()
-                };
-            },
-        );
-        fit
-    });
-    *fits = work.collect();
+    let rows = sequence
+        .values_mut()
+        .chunks_mut(3 * points)
+        .zip(seen.chunks_mut(points))
+        .zip(radii.chunks_mut(points));
+    for (((positions, seen), radii), (frame, pose)) in rows.zip(frames.iter().zip(poses)) {
+        let (fit, node_radii) = judge(frame, pose);
+        let entries = (positions.par_chunks_mut(3), seen, radii).into_par_iter().enumerate();
+        entries.with_min_len(1 << 11).for_each(|(point, (position, seen, radius))| {
+            let (at, is_seen, length) = locate(template, frame, pose, &node_radii, point);
+            position.copy_from_slice(&at.map(T::of));
+            (*seen, *radius) = (is_seen, T::of(length));
+        });
+        fits.push(fit);
+    }
     Ok(tracks)
+}
+
+/// A tracked point's position, whether it was seen, and its radius, in the world's coordinates and units.
+fn locate(
+    template: &Template,
+    frame: &Frame,
+    pose: &Pose,
+    node_radii: &[f64],
+    point: usize,
+) -> (Vector, bool, f64) {
+    let (place, is_still) = (template.points[point], template.is_still[point]);
+    let (bond, patch) = &frame.model.point_bonds[point];
+    let at = if is_still { place } else { frame.model.nodes.warp(pose, bond, place) };
+    let terms = bond.nodes.iter().zip(bond.shares);
+    let blended = terms.map(|(&node, share)| node_radii[usize::from(node)] * f64::from(share));
+    let radius = if is_still { RADIUS_FLOOR } else { blended.sum() };
+    (
+        template.space.world(at),
+        !is_still && frame.fit.coverage[*patch as usize] >= SEEN as f32,
+        if at[0].is_finite() { template.space.unit * radius } else { f64::NAN },
+    )
 }
 
 /// The figures of a frame, and each node's radius. A surface that has slid or lost a part must

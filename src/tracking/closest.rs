@@ -2,9 +2,11 @@
 
 use rayon::prelude::*;
 
-use super::pulls::Springs;
+use super::data_term::MatchTerms;
+use super::fit::geometric;
 use super::scan::{CELL, Scan};
-use super::skin::{Columns, Nearest, Posed, squared_distances};
+use super::search::{Columns, Nearest, squared_distances};
+use super::skin::Posed;
 use super::surface::Sample;
 use super::tuning::*;
 use crate::linalg::lanes::Lanes;
@@ -41,9 +43,7 @@ pub(super) struct Tolerance {
 impl Tolerance {
     /// It tightens from step to step.
     pub fn at(step: usize, material: Material) -> Self {
-        let now = |first: f64, last: f64| {
-            (first * (last / first).powf(step as f64 / (CLOSE_STEPS - 1) as f64)) as f32
-        };
+        let now = |first: f64, last: f64| geometric(first, last, step, CLOSE_STEPS) as f32;
         Self {
             distance: now(FAR, LAST_FAR),
             height: now(HIGH, LAST_HIGH),
@@ -153,18 +153,18 @@ impl Match {
     }
 }
 
-pub(super) fn springs(matches: &[Match], patches: usize) -> Vec<Springs> {
-    let mut springs =
+pub(super) fn match_terms(matches: &[Match], patches: usize) -> Vec<MatchTerms> {
+    let mut terms =
         vec![
-            Springs { across: Lanes::zero(), around: Lanes::zero(), forces: [Lanes::zero(); 3] };
+            MatchTerms { across: Lanes::zero(), around: Lanes::zero(), forces: [Lanes::zero(); 3] };
             patches
         ];
     for Match { patch, lane, force, weights, .. } in matches {
-        let (Springs { across, around, forces }, lane) =
-            (&mut springs[*patch as usize], usize::from(*lane));
+        let (MatchTerms { across, around, forces }, lane) =
+            (&mut terms[*patch as usize], usize::from(*lane));
         across.0[lane] += weights[0];
         around.0[lane] += weights[1];
         forces.iter_mut().zip(force).for_each(|(sum, force)| sum.0[lane] += force);
     }
-    springs
+    terms
 }

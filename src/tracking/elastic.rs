@@ -2,9 +2,9 @@
 
 use rayon::prelude::*;
 
+use super::data_term::DataTerm;
 use super::model::Model;
 use super::nodes::Nodes;
-use super::pulls::Pull;
 use super::tuning::*;
 use crate::Result;
 use crate::geometry::rigid::{Rigid, Vector, cross, dot, minus, plus, scaled, unit};
@@ -62,28 +62,34 @@ pub(super) struct Rest {
 }
 
 impl Rest {
-    /// For a `link` that has lately been like `recent`, and whose nodes have the `sights`.
-    pub fn new(model: &Model, link: usize, joint: Joint, recent: &Joint, sights: &[f64]) -> Self {
+    /// For a `link` that has lately been like `recent`, and whose nodes have the `visibilities`.
+    pub fn new(
+        model: &Model,
+        link: usize,
+        joint: Joint,
+        recent: &Joint,
+        visibilities: &[f64],
+    ) -> Self {
         let stretch = (recent.length() - model.joints[link].length()) / TAUT;
-        let hidden = 1.0 - model.nodes.sight(link, sights);
+        let hidden = 1.0 - model.nodes.visibility(link, visibilities);
         let stiffness =
             if link < model.nodes.touching { 1.0 + hidden * (HIDDEN_LINK - 1.0) } else { STRUT };
         Self { joint, stiffness, tautness: STRETCH / (1.0 + stretch * stretch) }
     }
 }
 
-/// Moves `pose` towards the balance of the `pulls` and of links that would `rest` so. The pulls are
-/// then about the new pose.
+/// Moves `pose` towards the balance of the `data_terms` and of links that would `rest` so. The data
+/// terms are then about the new pose.
 pub(super) fn step(
     solver: &mut BlockCholesky,
     &Model { ref nodes, material, .. }: &Model,
     pose: &mut [Rigid],
-    pulls: &mut [Pull],
+    data_terms: &mut [DataTerm],
     rest: &[Rest],
     [stiffness, damping]: [f64; 2],
 ) -> Result<()> {
-    let mut diagonal = Vec::from_iter(pulls.iter().map(|pull| pull.hessian));
-    let mut wrenches = Vec::from_iter(pulls.iter().map(|pull| pull.wrench));
+    let mut diagonal = Vec::from_iter(data_terms.iter().map(|term| term.hessian));
+    let mut wrenches = Vec::from_iter(data_terms.iter().map(|term| term.wrench));
     for (axis, weight) in [[material.bend; 3], [1.0; 3]].into_iter().flatten().enumerate() {
         diagonal.iter_mut().for_each(|block| block[axis][axis] += (damping * weight) as f32);
     }
@@ -112,7 +118,7 @@ pub(super) fn step(
         let [x, y, z, shift @ .., _, _] = twist.map(f64::from);
         *node = Rigid { origin: plus(node.origin, shift), ..node.spun([x, y, z]) };
     }
-    pulls.iter_mut().zip(&wrenches).for_each(|(pull, twist)| pull.advance(twist));
+    data_terms.iter_mut().zip(&wrenches).for_each(|(term, twist)| term.advance(twist));
     Ok(())
 }
 

@@ -1,11 +1,11 @@
 //! Fits the model to one scan: by soft matches first, and then by closest points.
 
 use super::closest::{self, Candidates, Match, Tolerance};
+use super::data_term::{self, DataTerm, MatchTerms};
 use super::elastic::{self, Joint, Rest};
 use super::follower::Frame;
 use super::model::Model;
 use super::nodes::Pose;
-use super::pulls::{self, Pull, Springs};
 use super::scan::{Scan, distances};
 use super::skin::Patch;
 use super::soft::{Mixture, Target};
@@ -19,8 +19,8 @@ use crate::linalg::statistics::quantile;
 #[derive(Clone)]
 pub(super) struct Fit {
     pub pose: Pose,
-    /// The scan's hold on each node, about that pose.
-    pub pulls: Vec<Pull>,
+    /// The data term of each node, about that pose.
+    pub data_terms: Vec<DataTerm>,
     /// For each patch, the area of the scan that lies on it over its own.
     pub coverage: Vec<f32>,
 }
@@ -28,15 +28,15 @@ pub(super) struct Fit {
 impl Fit {
     pub fn unseen(model: &Model, pose: Pose) -> Self {
         Self {
-            pulls: vec![Pull::default(); pose.len()],
+            data_terms: vec![DataTerm::default(); pose.len()],
             pose,
             coverage: vec![0.0; model.skin.patches.len()],
         }
     }
 
     /// How well the surface around each node was seen, from 0 to 1.
-    pub fn sights(&self, model: &Model) -> Vec<f64> {
-        let sight = |moved: &Vec<(u32, u8)>| {
+    pub fn visibilities(&self, model: &Model) -> Vec<f64> {
+        let visibility = |moved: &Vec<(u32, u8)>| {
             let terms = moved.iter().map(|&(patch, slot)| {
                 let Patch { shares, areas, .. } = &model.skin.patches[patch as usize];
                 ((shares[usize::from(slot)] * *areas).sum(), self.coverage[patch as usize].min(1.0))
@@ -45,29 +45,40 @@ impl Fit {
                 .fold((0.0, 1e-20), |(seen, all), (area, share)| (seen + area * share, all + area));
             f64::from(seen / all / SEEN as f32).min(1.0)
         };
-        model.skin.moved.iter().map(sight).collect()
+        model.skin.moved.iter().map(visibility).collect()
     }
 }
 
 /// From `first` to `last` in equal ratios. There are two `steps` at least.
 pub(super) fn schedule(first: f64, last: f64, steps: usize) -> impl Iterator<Item = f64> {
-    (0..steps).map(move |step| first * (last / first).powf(step as f64 / (steps - 1) as f64))
+    (0..steps).map(move |step| geometric(first, last, step, steps))
+}
+
+/// One `step` of that schedule.
+pub(super) fn geometric(first: f64, last: f64, step: usize, steps: usize) -> f64 {
+    first * (last / first).powf(step as f64 / (steps - 1) as f64)
 }
 
 /// The links between the template's and the `recent` ones. Where nodes were hidden, they remember more.
-fn rest(model: &Model, recent: &[Joint], sights: &[f64], [memory, stretch]: [f64; 2]) -> Vec<Rest> {
+fn rest(
+    model: &Model,
+    recent: &[Joint],
+    visibilities: &[f64],
+    [memory, stretch]: [f64; 2],
+) -> Vec<Rest> {
     let rest = |(link, (own, recent)): (usize, (&Joint, &Joint))| {
-        let bending = memory + (1.0 - model.nodes.sight(link, sights)) * (HIDDEN_MEMORY - memory);
+        let bending =
+            memory + (1.0 - model.nodes.visibility(link, visibilities)) * (HIDDEN_MEMORY - memory);
         // What has stretched far has done so for real, and is pulled back less.
         let elasticity = (1.0 + ((recent.length() - own.length()) / PLASTIC).powi(2)).recip();
         let joint =
             own.towards(*recent, [bending, stretch].map(|it| 1.0 - elasticity * (1.0 - it)));
-        Rest::new(model, link, joint, recent, sights)
+        Rest::new(model, link, joint, recent, visibilities)
     };
     model.joints.iter().zip(recent).enumerate().map(rest).collect()
 }
 
-/// Starts from `pose`. The `last` frame lends its shape, and the first matches reach `doubt` times
+/// Starts from `pose`. The `last` frame lends its shape, and the first matches reach `search_scale` times
 /// as far as usual.
 pub(super) fn fit(
     model: &Model,
@@ -75,11 +86,11 @@ pub(super) fn fit(
     scan: &Scan,
     mut pose: Pose,
     last: &Frame,
-    doubt: f64,
+    search_scale: f64,
 ) -> Result<(Fit, Vec<Match>)> {
     let Model { nodes, skin, .. } = model;
-    let (recent, sights) = (Joint::of(nodes, &last.fit.pose), &last.sights);
-    let links = rest(model, &recent, sights, [SOFT_MEMORY, SOFT_STRETCH]);
+    let (recent, visibilities) = (Joint::of(nodes, &last.fit.pose), &last.visibilities);
+    let links = rest(model, &recent, visibilities, [SOFT_MEMORY, SOFT_STRETCH]);
     // What was hidden most likely still is, and must not be drawn to the edge of what is seen.
     let patches = model.patches(&pose);
     let shown = match last.fit.coverage.iter().any(|&it| it > 0.0) {
@@ -97,9 +108,9 @@ pub(super) fn fit(
     let mut mixture = Mixture::new(&Vec::from_iter(
         shown.iter().map(|&it| (it / SEEN as f32).clamp(HIDDEN_OFFER as f32, 1.0)),
     ));
-    let [cells, pairs] = scan.claimable(&patches, doubt * CLAIM);
+    let [cells, pairs] = scan.matchable(&patches, search_scale * MATCH_REACH);
     let miss = quantile(distances(&cells, &patches), 1.0 - FEW_CELLS).unwrap_or(0.0);
-    let first = (REACH_PER_MISS * miss).clamp(LAST_REACH, doubt * FIRST_REACH);
+    let first = (REACH_PER_MISS * miss).clamp(LAST_REACH, search_scale * FIRST_REACH);
     for reach in schedule(
         first,
         LAST_REACH,
@@ -107,9 +118,9 @@ pub(super) fn fit(
     ) {
         let stiffness = MIDDLE_STIFFNESS * (reach / LAST_REACH).powf(STIFFENING);
         let posed = skin.posed(nodes, &pose);
-        let springs = |(patch, Target { weight, shift }): (&Patch, Target)| {
+        let terms = |(patch, Target { weight, shift }): (&Patch, Target)| {
             let weights = patch.areas * (2.0 * weight as f32 / patch.area);
-            Springs {
+            MatchTerms {
                 across: Lanes::zero(),
                 around: weights,
                 forces: shift.map(|it| weights * it as f32),
@@ -120,13 +131,13 @@ pub(super) fn fit(
             if reach > COARSE { &pairs } else { &cells },
             reach,
         );
-        let springs = Vec::from_iter(skin.patches.iter().zip(targets).map(springs));
-        let mut pulls = pulls::gather(skin, &posed, &springs, &pose);
-        elastic::step(solver, model, &mut pose, &mut pulls, &links, [stiffness, DAMPING])?;
+        let terms = Vec::from_iter(skin.patches.iter().zip(targets).map(terms));
+        let mut data_terms = data_term::gather(skin, &posed, &terms, &pose);
+        elastic::step(solver, model, &mut pose, &mut data_terms, &links, [stiffness, DAMPING])?;
     }
 
-    let links = rest(model, &recent, sights, [CLOSE_MEMORY, STRETCH_MEMORY]);
-    let (mut candidates, mut matches, mut pulls) = (None, Vec::new(), Vec::new());
+    let links = rest(model, &recent, visibilities, [CLOSE_MEMORY, STRETCH_MEMORY]);
+    let (mut candidates, mut matches, mut data_terms) = (None, Vec::new(), Vec::new());
     for (step, stiffness) in schedule(CLOSE_STIFFNESS, LAST_STIFFNESS, CLOSE_STEPS).enumerate() {
         let posed = skin.posed(nodes, &pose);
         // The steps shrink, so the candidates last ever longer.
@@ -134,10 +145,11 @@ pub(super) fn fit(
         matches = candidates
             .get_or_insert_with(|| Candidates::new(&skin.centres(&posed), scan))
             .matches(&posed, scan, Tolerance::at(step, model.material));
-        pulls = pulls::gather(skin, &posed, &closest::springs(&matches, posed.len()), &pose);
-        elastic::step(solver, model, &mut pose, &mut pulls, &links, [stiffness, DAMPING])?;
+        data_terms =
+            data_term::gather(skin, &posed, &closest::match_terms(&matches, posed.len()), &pose);
+        elastic::step(solver, model, &mut pose, &mut data_terms, &links, [stiffness, DAMPING])?;
     }
-    Ok((Fit { pose, pulls, coverage: coverage(model, scan, &matches) }, matches))
+    Ok((Fit { pose, data_terms, coverage: coverage(model, scan, &matches) }, matches))
 }
 
 fn coverage(model: &Model, scan: &Scan, matches: &[Match]) -> Vec<f32> {

@@ -20,7 +20,7 @@ pub(super) struct Frame {
     pub model: Arc<Model>,
     pub fit: Fit,
     /// For each node, how well it was seen, and for about how many frames it has been hidden.
-    pub sights: Vec<f64>,
+    pub visibilities: Vec<f64>,
     pub hidden_for: Vec<f64>,
     /// The frames since the last that showed the subject.
     pub empty_for: usize,
@@ -41,13 +41,15 @@ pub(super) struct Follower {
 impl Follower {
     pub fn new(template: Template) -> Self {
         let model = template.model.clone();
-        let (fit, none) =
-            (Fit::unseen(&model, model.nodes.at_rest()), vec![0.0; model.nodes.homes.len()]);
-        let (solver, sights) = (model.solver(), none.clone());
+        let (fit, none) = (
+            Fit::unseen(&model, model.nodes.at_rest()),
+            vec![0.0; model.nodes.rest_positions.len()],
+        );
+        let (solver, visibilities) = (model.solver(), none.clone());
         let last = Frame {
             model,
             fit,
-            sights,
+            visibilities,
             hidden_for: none,
             empty_for: 0,
             unexplained: 0.0,
@@ -64,7 +66,7 @@ impl Follower {
     pub fn start_at_rest(&mut self) -> Frame {
         self.before = Some(self.last.fit.pose.clone());
         self.last.fit.coverage.fill(1.0);
-        self.last.sights.fill(1.0);
+        self.last.visibilities.fill(1.0);
         self.last.is_placed = true;
         self.last.clone()
     }
@@ -81,21 +83,21 @@ impl Follower {
                 let motion = align(&model.patches(&last.fit.pose), &points)?;
                 model
                     .nodes
-                    .homes
+                    .rest_positions
                     .iter()
-                    .map(|&home| Rigid { origin: motion.world(home), ..motion })
+                    .map(|&rest| Rigid { origin: motion.world(rest), ..motion })
                     .collect()
             }
             None => last.fit.pose.clone(),
         };
         // The longer the subject was out of sight, the further it may have gone.
-        let doubt = if self.is_placed() { steps.sqrt().min(COAST) } else { 1.0 };
-        let Some(scan) = Scan::near(&points, &model.patches(&guess), doubt * MARGIN) else {
+        let search_scale = if self.is_placed() { steps.sqrt().min(COAST) } else { 1.0 };
+        let Some(scan) = Scan::near(&points, &model.patches(&guess), search_scale * MARGIN) else {
             let fit = Fit::unseen(&model, last.fit.pose.clone());
             self.advance(fit, f64::from(has_points), last.empty_for + 1);
             return Ok(self.last.clone());
         };
-        let (fit, matches) = fit::fit(&model, &mut self.solver, &scan, guess, last, doubt)?;
+        let (fit, matches) = fit::fit(&model, &mut self.solver, &scan, guess, last, search_scale)?;
         let from = if self.is_placed() { &last.fit.pose } else { &fit.pose };
         self.before = Some(between(&fit.pose, from, steps.recip()));
         self.advance(fit, scan.unexplained(&matches), 0);
@@ -105,7 +107,7 @@ impl Follower {
             && let Some(grown) =
                 self.growth.add(&model, &frame.fit.pose, &scan, &matches, &self.template.points)
         {
-            self.take_up(grown);
+            self.replace_model(grown);
         }
         Ok(frame)
     }
@@ -113,29 +115,29 @@ impl Follower {
     fn advance(&mut self, fit: Fit, unexplained: f64, empty_for: usize) {
         let last = &mut self.last;
         last.is_placed |= empty_for == 0;
-        last.sights = fit.sights(&last.model);
+        last.visibilities = fit.visibilities(&last.model);
         last.hidden_for
             .iter_mut()
-            .zip(&last.sights)
-            .for_each(|(frames, sight)| *frames = (*frames + 1.0) * (1.0 - sight));
+            .zip(&last.visibilities)
+            .for_each(|(frames, visibility)| *frames = (*frames + 1.0) * (1.0 - visibility));
         (last.fit, last.unexplained, last.empty_for) = (fit, unexplained, empty_for);
     }
 
     /// Goes on with a `grown` model.
-    fn take_up(&mut self, grown: Model) {
+    fn replace_model(&mut self, grown: Model) {
         let (last, sources) = (&self.last, grown.sources(&self.last.model));
         let adopt = |pose: &Pose| grown.adopt(&last.model, &sources, pose);
         let inherit = |values: &[f64]| {
             sources.iter().map(|&it| values[usize::from(last.model.bonds[it].nodes[0])]).collect()
         };
         self.before = self.before.as_ref().map(adopt);
-        let (fit, sights, hidden_for) = (
+        let (fit, visibilities, hidden_for) = (
             Fit::unseen(&grown, adopt(&last.fit.pose)),
-            inherit(&last.sights),
+            inherit(&last.visibilities),
             inherit(&last.hidden_for),
         );
         self.solver = grown.solver();
-        self.last = Frame { model: Arc::new(grown), fit, sights, hidden_for, ..*last };
+        self.last = Frame { model: Arc::new(grown), fit, visibilities, hidden_for, ..*last };
     }
 }
 

@@ -4,7 +4,8 @@ use super::closest::Match;
 use super::elastic::Joint;
 use super::model::Model;
 use super::scan::Scan;
-use super::surface::{Sample, thinned};
+use super::subsample::poisson_disk;
+use super::surface::Sample;
 use super::tuning::*;
 use crate::geometry::rigid::{Rigid, Vector, plus};
 
@@ -55,7 +56,7 @@ impl Growth {
                 let at = plus(model.samples[beside].at, frame.local(sample.at));
                 // Samples also draw apart where the surface stretches.
                 if is_calm[usize::from(model.bonds[beside].nodes[0])]
-                    && model.tree.nearest(&at, 1, |_| true)[0].0 > GAP * GAP
+                    && model.squared_clearance(&at) > GAP * GAP
                 {
                     self.waiting.push(Sample { at, normal: frame.turn(sample.normal), ..*sample });
                 }
@@ -65,7 +66,7 @@ impl Growth {
         if self.waiting.len() <= enough {
             return None;
         }
-        let kept = thinned(&Vec::from_iter(self.waiting.iter().map(|it| it.at)), 0.6 * GAP);
+        let kept = poisson_disk(&Vec::from_iter(self.waiting.iter().map(|it| it.at)), 0.6 * GAP);
         self.waiting = kept.into_iter().map(|it| self.waiting[it]).collect();
         (self.waiting.len() > enough).then(|| {
             self.rebuilds += 1;

@@ -48,7 +48,7 @@ pub(super) fn sample(points: &[Vector], triangles: &[[usize; 3]]) -> (Vec<Sample
         triangle.iter().for_each(|&it| normals[it] = plus(normals[it], across));
         (area, volume) = (area + dot(across, across).sqrt() / 2.0, volume + dot(across, *centre));
     }
-    let (mut samples, mut homes, mut covered) = (Vec::new(), Vec::new(), 0.0);
+    let (mut samples, mut faces, mut covered) = (Vec::new(), Vec::new(), 0.0);
     for (triangle, _) in &triangles {
         let across = area_vector(points, triangle);
         covered += dot(across, across).sqrt() / 2.0;
@@ -68,7 +68,7 @@ pub(super) fn sample(points: &[Vector], triangles: &[[usize; 3]]) -> (Vec<Sample
                 normal: scaled(normal, 1f64.copysign(volume)),
                 area: area / count as f64,
             });
-            homes.push(*triangle);
+            faces.push(*triangle);
         }
     }
 
@@ -82,12 +82,12 @@ pub(super) fn sample(points: &[Vector], triangles: &[[usize; 3]]) -> (Vec<Sample
             .map(|side| side.map(vertex)),
     );
     let (tree, mut reach) = (KdTree::of_rows(&Vec::from_iter(samples.iter().map(|it| it.at))), 0.0);
-    for (own, (sample, home)) in (0..).zip(samples.iter().zip(&homes)) {
+    for (own, (sample, face)) in (0..).zip(samples.iter().zip(&faces)) {
         let near =
             tree.around(&sample.at, NEIGHBOURS, &mut reach).into_iter().map(|(_, other)| other);
         let touching =
-            near.filter(|&other| homes[other as usize].iter().any(|it| home.contains(it)));
-        edges.extend(touching.chain(home.map(vertex)).map(|other| [own, other]));
+            near.filter(|&other| faces[other as usize].iter().any(|it| face.contains(it)));
+        edges.extend(touching.chain(face.map(vertex)).map(|other| [own, other]));
     }
     (samples, edges)
 }

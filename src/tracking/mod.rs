@@ -18,20 +18,22 @@
 
 mod align;
 mod assess;
+mod backward;
 mod closest;
+mod data_term;
 mod elastic;
 mod fit;
 mod follower;
 mod growth;
-mod hindsight;
 mod mesh;
 mod model;
 mod nodes;
 mod planes;
-mod pulls;
 mod scan;
+mod search;
 mod skin;
 mod soft;
+mod subsample;
 mod surface;
 mod template;
 mod tracker;

@@ -1,5 +1,5 @@
 //! What is tracked: samples of the subject's surface, the nodes that move them, and the points that
-//! ride along.
+//! move with them.
 
 use rayon::prelude::*;
 
@@ -16,14 +16,14 @@ use crate::linalg::statistics::mean;
 pub(super) struct Model {
     pub samples: Vec<Sample>,
     pub bonds: Vec<Bond>,
-    pub tree: KdTree,
+    tree: KdTree,
     pub nodes: Nodes,
     pub skin: Skin,
     pub material: Material,
     /// The links as the template has them.
     pub joints: Vec<Joint>,
     /// For each tracked point, its bond and its patch.
-    pub riders: Vec<(Bond, u32)>,
+    pub point_bonds: Vec<(Bond, u32)>,
 }
 
 impl Model {
@@ -36,11 +36,11 @@ impl Model {
         let (mut nodes, mut bonds) = Nodes::new(&places, samples.len(), edges);
         nodes.links.extend(struts(&nodes, &samples));
         let skin = Skin::new(&samples, &bonds, &nodes);
-        let rider = |(point, at): (usize, &Vector)| {
-            let sample = tree.nearest(at, 1, |_| true).first().map_or(0, |&(_, it)| it as usize);
-            (bonds[if are_joined { samples.len() + point } else { sample }], skin.homes[sample])
+        let bond_of = |(point, at): (usize, &Vector)| {
+            let sample = nearest(&tree, at, 1).first().map_or(0, |&(_, it)| it as usize);
+            (bonds[if are_joined { samples.len() + point } else { sample }], skin.patch_of[sample])
         };
-        let riders = points.par_iter().enumerate().map(rider).collect();
+        let point_bonds = points.par_iter().enumerate().map(bond_of).collect();
         bonds.truncate(samples.len());
         let side = Sample::merged(samples.iter().copied()).normal;
         Self {
@@ -51,7 +51,7 @@ impl Model {
             nodes,
             skin,
             material: if dot(side, side) > SHEET { CLOTH } else { SOLID },
-            riders,
+            point_bonds,
         }
     }
 
@@ -88,8 +88,7 @@ impl Model {
     pub fn sources(&self, other: &Self) -> Vec<usize> {
         let source = |&sample: &usize| {
             let own = self.samples[sample];
-            let alike =
-                other.tree.nearest(&own.at, 8, |_| true).into_iter().map(|(_, it)| it as usize);
+            let alike = nearest(&other.tree, &own.at, 8).into_iter().map(|(_, it)| it as usize);
             let agrees = |&it: &usize| dot(other.samples[it].normal, own.normal) > 0.0;
             alike.clone().find(agrees).or(alike.take(1).next()).unwrap_or(0)
         };
@@ -100,18 +99,27 @@ impl Model {
     pub fn adopt(&self, other: &Self, sources: &[usize], pose: &[Rigid]) -> Pose {
         sources
             .iter()
-            .zip(&self.nodes.homes)
-            .map(|(&it, &home)| other.nodes.frame(pose, &other.bonds[it], home))
+            .zip(&self.nodes.rest_positions)
+            .map(|(&it, &rest)| other.nodes.frame(pose, &other.bonds[it], rest))
             .collect()
     }
 
+    /// The squared distance from a place of the template to the nearest sample.
+    pub fn squared_clearance(&self, at: &Vector) -> f64 {
+        nearest(&self.tree, at, 1)[0].0
+    }
+
     pub fn solver(&self) -> BlockCholesky {
-        BlockCholesky::new(self.nodes.homes.len(), &self.nodes.links)
+        BlockCholesky::new(self.nodes.rest_positions.len(), &self.nodes.links)
     }
 
     pub fn patches(&self, pose: &[Rigid]) -> Vec<Sample> {
         self.skin.centres(&self.skin.posed(&self.nodes, pose))
     }
+}
+
+fn nearest(tree: &KdTree, at: &Vector, count: usize) -> Vec<(f64, u32)> {
+    tree.nearest(at, count, |_| true)
 }
 
 /// Pairs of nodes that lie back to back. They keep a limb round, and a hidden side with the seen one.
@@ -124,5 +132,8 @@ fn struts(nodes: &Nodes, samples: &[Sample]) -> Vec<[usize; 2]> {
             && dot(b.normal, unit(gap)) > INSIDE
             && nodes.links.binary_search(pair).is_err()
     };
-    (0..nodes.homes.len()).flat_map(|b| (0..b).map(move |a| [a, b])).filter(is_strut).collect()
+    (0..nodes.rest_positions.len())
+        .flat_map(|b| (0..b).map(move |a| [a, b]))
+        .filter(is_strut)
+        .collect()
 }

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::tuning::*;
+use crate::data::sort_by_number;
 use crate::geometry::KdTree;
 use crate::geometry::rigid::{Rigid, Vector, minus, plus, scaled, squared_distance};
 use crate::graph::Graph;
@@ -24,7 +25,7 @@ pub(super) type Pose = Vec<Rigid>;
 
 pub(super) struct Nodes {
     /// Where each lies in the template, and which of the samples it is.
-    pub homes: Vec<Vector>,
+    pub rest_positions: Vec<Vector>,
     pub samples: Vec<usize>,
     /// The pairs whose regions touch, and after so many of those, the struts through the inside.
     pub links: Vec<[usize; 2]>,
@@ -78,21 +79,21 @@ impl Nodes {
         let mut links = Vec::from_iter(pairs.filter(|[a, b]| a < b));
         links.sort_unstable();
         links.dedup();
-        let homes = chosen.iter().map(|&place| places[place]).collect();
+        let rest_positions = chosen.iter().map(|&place| places[place]).collect();
         (
-            Self { homes, samples: chosen, touching: links.len(), links },
+            Self { rest_positions, samples: chosen, touching: links.len(), links },
             nearest.iter().map(Bond::new).collect(),
         )
     }
 
     pub fn at_rest(&self) -> Pose {
-        self.homes.iter().map(|&origin| Rigid { origin, ..Rigid::IDENTITY }).collect()
+        self.rest_positions.iter().map(|&origin| Rigid { origin, ..Rigid::IDENTITY }).collect()
     }
 
-    /// How well a `link` was seen, by the `sights` of the nodes.
-    pub fn sight(&self, link: usize, sights: &[f64]) -> f64 {
+    /// How well a `link` was seen, by the `visibilities` of the nodes.
+    pub fn visibility(&self, link: usize, visibilities: &[f64]) -> f64 {
         let [a, b] = self.links[link];
-        sights[a].min(sights[b])
+        visibilities[a].min(visibilities[b])
     }
 
     /// Where a `place` of the template goes.
@@ -100,7 +101,10 @@ impl Nodes {
     pub fn warp(&self, pose: &[Rigid], bond: &Bond, place: Vector) -> Vector {
         bond.nodes.iter().zip(bond.shares).fold([0.0; 3], |sum, (&node, share)| {
             let node = usize::from(node);
-            plus(sum, scaled(pose[node].world(minus(place, self.homes[node])), share.into()))
+            plus(
+                sum,
+                scaled(pose[node].world(minus(place, self.rest_positions[node])), share.into()),
+            )
         })
     }
 
@@ -141,9 +145,9 @@ fn connected(places: &[Vector], mut edges: Vec<[u32; 2]>) -> Graph {
             &Vec::from_iter(edges.iter().filter(|[a, b]| a != b).map(|&[a, b]| (a, b, 1.0))),
         );
         let (pieces, mut order) = (graph.components(), Vec::from_iter(0..places.len()));
-        order.sort_by_key(|&place| pieces[place]);
+        sort_by_number(&mut order, |&place| pieces[place] as f64);
         let mut members = Vec::from_iter(order.chunk_by(|&a, &b| pieces[a] == pieces[b]));
-        members.sort_by_key(|it| it.len());
+        sort_by_number(&mut members, |it| it.len() as f64);
         members.pop();
         if members.is_empty() {
             return graph;

@@ -4,12 +4,12 @@ use rayon::prelude::*;
 
 use super::closest::Match;
 use super::planes;
-use super::skin::Columns;
-use super::surface::{Cloud, Sample, drawn};
+use super::search::Columns;
+use super::subsample::subsample;
+use super::surface::{Cloud, Sample};
 use super::tuning::*;
 use crate::geometry::KdTree;
 use crate::geometry::rigid::{Vector, dot};
-use crate::linalg::simd::vectorised;
 
 /// The points of a cell: half a leaf of the k-d tree.
 pub(super) const CELL: usize = 8;
@@ -37,13 +37,13 @@ impl Scan {
         let bounds = [0, 1, 2].map(|axis| -bound(axis, -1.0)..bound(axis, 1.0));
         let is_near =
             |at: Vector| (0..3).fold(true, |all, axis| all & bounds[axis].contains(&at[axis]));
-        let columns = Columns::new(patches, [1.0, 0.0]);
-        let near = drawn(points, is_near, 4 * SCAN_POINTS, patches[0].at, PERIOD);
+        let columns = Columns::of_positions(patches);
+        let near = subsample(points, is_near, 4 * SCAN_POINTS, patches[0].at, PERIOD);
         let probes = &near[..near.len().min(PROBES)];
         let outside = probes
             .par_iter()
             .copied()
-            .filter(|at| nearest(&columns, *at).1 > OUTSIDE * OUTSIDE)
+            .filter(|at| columns.nearest_to(*at).1 > OUTSIDE * OUTSIDE)
             .collect();
         let mut planes =
             planes::find(outside, FLATNESS, (PLANE_SHARE * PROBES as f64) as usize, TRIALS);
@@ -59,12 +59,12 @@ impl Scan {
         }
 
         let own = Vec::from_iter(KdTree::of_rows(&own).order().iter().map(|&it| own[it as usize]));
-        let (mut cloud, columns) = (Cloud::new(&own), Columns::new(patches, [1.0, 0.0]));
+        let (mut cloud, columns) = (Cloud::new(&own), Columns::of_positions(patches));
         // A sheet has no outside, so there the last frame must decide.
         let side = Sample::merged(patches.iter().copied()).normal;
         let vote = PRIOR_VOTE + SHEET_VOTE * dot(side, side).powi(2);
         let prior = |points: &[Vector]| {
-            let (patch, square) = nearest(&columns, points[points.len() / 2]);
+            let (patch, square) = columns.nearest_to(points[points.len() / 2]);
             patches.get(patch).map_or([0.0; 3], |it| it.normal.map(|it| vote * it / (1.0 + square)))
         };
         let priors: Vec<Vector> = own.par_chunks(CELL).map(prior).collect();
@@ -81,7 +81,7 @@ impl Scan {
 
     /// The cells, alone and in pairs, that may be parts of the `patches`. One that lies off them must
     /// be within `reach` of a patch that the scan leaves bare. Else it is a new part, or something else.
-    pub fn claimable(&self, patches: &[Sample], reach: f64) -> [Vec<Sample>; 2] {
+    pub fn matchable(&self, patches: &[Sample], reach: f64) -> [Vec<Sample>; 2] {
         let is_bare = distances(patches, &self.cells).into_iter().map(|it| it > BARE);
         let bare =
             Vec::from_iter(patches.iter().zip(is_bare).filter_map(|(&it, is)| is.then_some(it)));
@@ -105,18 +105,8 @@ impl Scan {
     }
 }
 
-/// The patch that is nearest to a point, and its squared distance.
-fn nearest(patches: &Columns, at: Vector) -> (usize, f64) {
-    let row = Columns::row(&Sample { at, ..Sample::default() }, [1.0, 0.0]);
-    let (patch, square) = vectorised(
-        #[inline(always)]
-        || patches.nearest(row),
-    );
-    (patch, square.into())
-}
-
 /// From each of `from` to the nearest of `to`.
 pub(super) fn distances(from: &[Sample], to: &[Sample]) -> Vec<f64> {
-    let columns = Columns::new(to, [1.0, 0.0]);
-    from.par_iter().with_min_len(64).map(|it| nearest(&columns, it.at).1.sqrt()).collect()
+    let columns = Columns::of_positions(to);
+    from.par_iter().with_min_len(64).map(|it| columns.nearest_to(it.at).1.sqrt()).collect()
 }

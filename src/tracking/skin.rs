@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::nodes::{Bond, Nodes};
 use super::surface::Sample;
+use crate::data::sort_by_number;
 use crate::geometry::kd_tree::divide;
 use crate::geometry::rigid::{Rigid, Vector};
 use crate::linalg::lanes::Lanes;
@@ -40,7 +41,7 @@ pub(super) struct Skin {
     /// For each node, the patches that it moves, with its slot in each.
     pub moved: Vec<Vec<(u32, u8)>>,
     /// The patch of each sample.
-    pub homes: Vec<u32>,
+    pub patch_of: Vec<u32>,
 }
 
 impl Skin {
@@ -48,7 +49,7 @@ impl Skin {
         let features = Vec::from_iter(samples.iter().map(Sample::features));
         let (mut order, region) =
             (Vec::from_iter(0..samples.len() as u32), |it: u32| bonds[it as usize].nodes[0]);
-        order.sort_by_key(|&it| region(it));
+        sort_by_number(&mut order, |&it| region(it).into());
         let mut patches = Vec::new();
         for members in order.chunk_by_mut(|&a, &b| region(a) == region(b)) {
             let count = members.len().div_ceil(LANES).max(FEWEST_PATCHES.min(members.len() / 4));
@@ -58,7 +59,8 @@ impl Skin {
                     .map(|it| Patch::new(it, samples, bonds)),
             );
         }
-        let (mut moved, mut homes) = (vec![Vec::new(); nodes.homes.len()], vec![0; samples.len()]);
+        let (mut moved, mut patch_of) =
+            (vec![Vec::new(); nodes.rest_positions.len()], vec![0; samples.len()]);
         for (index, patch) in (0..).zip(&patches) {
             for (slot, node) in (0..)
                 .zip(patch.nodes)
@@ -66,17 +68,17 @@ impl Skin {
             {
                 moved[usize::from(node)].push((index, slot));
             }
-            patch.samples.iter().for_each(|&sample| homes[sample as usize] = index);
+            patch.samples.iter().for_each(|&sample| patch_of[sample as usize] = index);
         }
-        Self { patches, moved, homes }
+        Self { patches, moved, patch_of }
     }
 
     pub fn posed(&self, nodes: &Nodes, pose: &[Rigid]) -> Vec<Posed> {
-        let matrix = |(own, home): (&Rigid, &Vector)| {
+        let matrix = |(own, rest): (&Rigid, &Vector)| {
             let [x, y, z] = own.axes;
-            [x, y, z, own.world(home.map(|it| -it))].map(|row| row.map(|it| it as f32))
+            [x, y, z, own.world(rest.map(|it| -it))].map(|row| row.map(|it| it as f32))
         };
-        let matrices = Vec::from_iter(pose.iter().zip(&nodes.homes).map(matrix));
+        let matrices = Vec::from_iter(pose.iter().zip(&nodes.rest_positions).map(matrix));
         let posed = |patch: &Patch| {
             vectorised(
                 #[inline(always)]
@@ -119,8 +121,9 @@ impl Patch {
         nodes.dedup();
         // The nearest node is the same for all, and must stay.
         let nearest = bonds[own[0] as usize].nodes[0];
-        nodes.sort_by_cached_key(|&node| {
-            (node != nearest, std::cmp::Reverse(lanes(&|it| share(node, it)).sum().to_bits()))
+        sort_by_number(&mut nodes, |&node| match node == nearest {
+            true => f64::NEG_INFINITY,
+            false => -f64::from(lanes(&|it| share(node, it)).sum()),
         });
         nodes.truncate(SLOTS);
         let total = |sample| nodes.iter().map(|&node| share(node, sample)).sum::<f64>();
@@ -162,83 +165,5 @@ impl Patch {
             }
         }
         posed
-    }
-}
-
-/// Samples by coordinate, for measuring one point against all. Spare lanes are far away.
-pub(super) struct Columns(pub Vec<[Floats; 6]>);
-
-impl Columns {
-    /// Positions and normals count for their `scales`.
-    pub fn new(samples: &[Sample], scales: [f64; 2]) -> Self {
-        let block = |samples: &[Sample]| {
-            let rows: [_; LANES] = std::array::from_fn(|lane| {
-                samples.get(lane).map_or([1e6; 6], |it| Self::row(it, scales))
-            });
-            std::array::from_fn(|axis| Lanes(rows.map(|row| row[axis])))
-        };
-        Self(samples.chunks(LANES).map(block).collect())
-    }
-
-    pub fn row(sample: &Sample, scales: [f64; 2]) -> [f32; 6] {
-        std::array::from_fn(|it| {
-            ([sample.at, sample.normal][it / 3][it % 3] * scales[it / 3]) as f32
-        })
-    }
-
-    /// The nearest sample to `row`, and its squared distance.
-    #[inline(always)]
-    pub fn nearest(&self, row: [f32; 6]) -> (usize, f32) {
-        let mut best = Nearest::default();
-        for (index, block) in self.0.iter().enumerate() {
-            best.offer(index, squared_distances(block, row));
-        }
-        let (block, lane, distance) = best.winner();
-        (block * LANES + lane, distance)
-    }
-}
-
-#[inline(always)]
-pub(super) fn squared_distances<const WIDTH: usize>(
-    block: &[Floats; WIDTH],
-    row: [f32; WIDTH],
-) -> Floats {
-    let mut sum = Lanes::zero();
-    for axis in 0..WIDTH {
-        let offset = block[axis] - Lanes::splat(row[axis]);
-        sum = sum + offset * offset;
-    }
-    sum
-}
-
-/// The least of several blocks of squared distances. Their bits order as they do, which leaves the
-/// last few to say whose each is.
-pub(super) struct Nearest([u32; LANES]);
-
-impl Default for Nearest {
-    #[inline(always)]
-    fn default() -> Self {
-        Self([u32::MAX; LANES])
-    }
-}
-
-impl Nearest {
-    const TAG: u32 = (1 << 13) - 1;
-
-    /// `block` is below 512.
-    #[inline(always)]
-    pub fn offer(&mut self, block: usize, distances: Floats) {
-        for lane in 0..LANES {
-            self.0[lane] = self.0[lane]
-                .min(distances.0[lane].to_bits() & !Self::TAG | (block * LANES + lane) as u32);
-        }
-    }
-
-    /// Its block, its lane and its value.
-    #[inline(always)]
-    pub fn winner(&self) -> (usize, usize, f32) {
-        let bits = self.0.iter().fold(u32::MAX, |least, &it| least.min(it));
-        let tag = (bits & Self::TAG) as usize;
-        (tag / LANES, tag % LANES, f32::from_bits(bits & !Self::TAG))
     }
 }

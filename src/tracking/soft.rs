@@ -3,7 +3,8 @@
 
 use rayon::prelude::*;
 
-use super::skin::{Columns, Floats, squared_distances};
+use super::search::{Columns, squared_distances};
+use super::skin::Floats;
 use super::surface::Sample;
 use super::tuning::*;
 use crate::geometry::rigid::{Vector, minus, scaled};

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::model::Model;
-use super::surface::{Cloud, drawn, thinned};
+use super::subsample::{poisson_disk, subsample};
+use super::surface::Cloud;
 use super::tuning::*;
 use super::{mesh, planes};
 use crate::geometry::rigid::{
@@ -117,7 +118,7 @@ impl Template {
         points.iter_mut().chain(&mut places).for_each(|it| *it = scaled(*it, spacing.recip()));
         let model = if is_cloud {
             let places =
-                Vec::from_iter(thinned(&places, DUPLICATE).into_iter().map(|it| places[it]));
+                Vec::from_iter(poisson_disk(&places, DUPLICATE).into_iter().map(|it| places[it]));
             (places.len() >= FEWEST_POINTS)
                 .then(|| Model::of_cloud(&places, &[], &points))
                 .ok_or_else(no_surface)?
@@ -139,7 +140,7 @@ pub(super) fn subject(
     const REMOTE: f64 = 100.0;
     let (is_near, centre) =
         (|at| squared_distance(at, [0.0; 3]) < REMOTE * REMOTE, [1.0, 0.3, 0.1]);
-    let mut places = drawn(points, is_near, 4 * count, centre, 1e-3);
+    let mut places = subsample(points, is_near, 4 * count, centre, 1e-3);
     let planes = if have_scenery { planes::scenery(&places) } else { Vec::new() };
     places.retain(|&at| !planes.iter().any(|plane| plane.holds(at)));
     places.truncate(count);

@@ -10,7 +10,7 @@ use super::follower::{Follower, Frame};
 use super::template::Template;
 use super::tracks::Tracks;
 use super::tuning::FEWEST_POINTS;
-use super::{assess, hindsight};
+use super::{assess, backward};
 use crate::error::check_size;
 use crate::geometry::rigid::{Vector, vector};
 use crate::graph::Graph;
@@ -90,7 +90,8 @@ impl<'a, T: Scalar> Tracker<'a, T> {
     }
 
     /// Lets [`push`](Self::push) hold each frame back until so many more have come, which tell where
-    /// its hidden parts were going. The default is 0.
+    /// its hidden parts were going. Frames then come in batches of that size, so the first of a batch
+    /// waits for nearly twice as many. The default is 0.
     pub fn delay(self, frames: usize) -> Self {
         Self { delay: frames, ..self }
     }
@@ -168,7 +169,7 @@ impl<'a, T: Scalar> Tracker<'a, T> {
     fn release(&mut self, count: usize) -> Result<Tracks<T>> {
         let template = &self.follower.as_ref().ok_or(Error::NothingObserved)?.template;
         let (frames, own) = (&self.frames[..], self.returned..self.returned + count);
-        let poses = hindsight::poses(frames, self.returned)?;
+        let poses = backward::poses(frames, self.returned)?;
         let (frames, poses) = (&frames[own.clone()], &poses[..count]);
         let tracks = precompiled!(T, |template: &Template,
                                       frames: &[Frame],

@@ -11,7 +11,8 @@ pub struct FrameFit {
     pub seen: f64,
     /// The share of the scan that lies near the subject and not on it, floors and walls aside.
     pub unexplained: f64,
-    /// The root-mean-square stretch of the surface, in node spacings, which are about the lengths that it is measured on.
+    /// The root-mean-square stretch of the surface, in node spacings, which are about the lengths
+    /// that it is measured on.
     pub strain: f64,
     /// Whether tracking was probably lost.
     pub is_lost: bool,

@@ -67,7 +67,7 @@ pub const PLANE_SHARE: f64 = 0.03;
 pub const NEAR: f64 = 3.0;
 /// The rigid steps from each start, and the factor by which a later start must be better.
 pub const ALIGN_STEPS: usize = 16;
-pub const CLEARLY: f64 = 1.2;
+pub const RESTART_MARGIN: f64 = 1.2;
 /// The shares of the template, and of the scan near it, that must then lie on each other.
 pub const LEAST_SEEN: f64 = 0.1;
 pub const LEAST_EXPLAINED: f64 = 0.4;
@@ -78,7 +78,7 @@ pub const LEAST_EXPLAINED: f64 = 0.4;
 /// of a bare one.
 pub const BARE: f64 = 0.9;
 pub const ADJOINING: f64 = 0.6;
-pub const CLAIM: f64 = 5.0;
+pub const MATCH_REACH: f64 = 5.0;
 /// The reach of the first step is so many times the distance of all but a few cells from the guess.
 pub const REACH_PER_MISS: f64 = 2.0;
 pub const FEW_CELLS: f64 = 0.025;

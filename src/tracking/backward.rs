@@ -14,7 +14,7 @@ pub(super) fn poses(frames: &[Frame], first: usize) -> Result<Vec<Pose>> {
     let mut poses = Vec::from_iter(frames[first..].iter().map(|it| it.fit.pose.clone()));
     let mut solver = None;
     for place in (first..frames.len() - 1).rev() {
-        let (Frame { model, fit, sights, hidden_for, empty_for, is_placed, .. }, later) =
+        let (Frame { model, fit, visibilities, hidden_for, empty_for, is_placed, .. }, later) =
             (&frames[place], &frames[place + 1]);
         let adopted = |of: &Frame, pose: &Pose| match Arc::ptr_eq(&of.model, model) {
             true => pose.clone(),
@@ -33,20 +33,28 @@ pub(super) fn poses(frames: &[Frame], first: usize) -> Result<Vec<Pose>> {
         let [before, own, after] = [&adopted(earlier, &earlier.fit.pose), &fit.pose, &next]
             .map(|it| Joint::of(&model.nodes, it));
         let rest = |(link, &[a, b]): (usize, &[usize; 2])| {
-            let (sight, hidden_for) =
-                (model.nodes.sight(link, sights), hidden_for[a].max(hidden_for[b]));
+            let (visibility, hidden_for) =
+                (model.nodes.visibility(link, visibilities), hidden_for[a].max(hidden_for[b]));
             let around = before[link].towards(after[link], [0.5; 2]);
             let bridged = own[link].towards(after[link], [hidden_for / (hidden_for + 1.0); 2]);
-            Rest::new(model, link, bridged.towards(around, [sight; 2]), &own[link], sights)
+            Rest::new(
+                model,
+                link,
+                bridged.towards(around, [visibility; 2]),
+                &own[link],
+                visibilities,
+            )
         };
-        let (rest, mut pulls) =
-            (Vec::from_iter(model.nodes.links.iter().enumerate().map(rest)), fit.pulls.clone());
+        let (rest, mut data_terms) = (
+            Vec::from_iter(model.nodes.links.iter().enumerate().map(rest)),
+            fit.data_terms.clone(),
+        );
         for _ in 0..BACK_STEPS {
             elastic::step(
                 solver.get_or_insert_with(|| model.solver()),
                 model,
                 pose,
-                &mut pulls,
+                &mut data_terms,
                 &rest,
                 [BACK_STIFFNESS, BACK_DAMPING],
             )?;

@@ -1,4 +1,4 @@
-//! What a scan's matches ask of each node.
+//! The data term: a scan's matches, as one quadratic for each node.
 
 use rayon::prelude::*;
 
@@ -8,10 +8,10 @@ use crate::linalg::block_cholesky::{Block, Row};
 use crate::linalg::lanes::Lanes;
 use crate::linalg::simd::vectorised;
 
-/// The springs on the samples of one patch: their stiffness along the normal and in every direction,
-/// and the force that they exert.
+/// The matches of one patch, sample by sample: their point-to-plane and their point-to-point weight,
+/// and the negative gradient.
 #[derive(Clone, Copy)]
-pub(super) struct Springs {
+pub(super) struct MatchTerms {
     pub across: Floats,
     pub around: Floats,
     pub forces: Triple,
@@ -19,13 +19,13 @@ pub(super) struct Springs {
 
 /// A quadratic in a node's twist: three angles about its own position, and a shift.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Pull {
+pub(super) struct DataTerm {
     pub hessian: Block,
     /// The torque and the force.
     pub wrench: Row,
 }
 
-impl Pull {
+impl DataTerm {
     /// The same quadratic after a `twist`.
     pub fn advance(&mut self, twist: &Row) {
         for (wrench, row) in self.wrench.iter_mut().zip(self.hessian) {
@@ -34,35 +34,35 @@ impl Pull {
     }
 }
 
-/// Each spring is shared among the nodes of its sample, which bounds the true Hessian from above.
+/// Each match is shared among the nodes of its sample, which bounds the true Hessian from above.
 pub(super) fn gather(
     skin: &Skin,
     posed: &[Posed],
-    springs: &[Springs],
+    terms: &[MatchTerms],
     pose: &[Rigid],
-) -> Vec<Pull> {
-    let pull = |(moved, node): (&Vec<(u32, u8)>, &Rigid)| {
+) -> Vec<DataTerm> {
+    let term = |(moved, node): (&Vec<(u32, u8)>, &Rigid)| {
         let (mut planes, mut moments, mut wrench) =
             ([Lanes::zero(); 21], [Lanes::zero(); 10], [Lanes::zero(); 6]);
         vectorised(
             #[inline(always)]
             || {
                 for &(patch, slot) in moved {
-                    let (Posed { at, normals }, springs) =
-                        (&posed[patch as usize], &springs[patch as usize]);
+                    let (Posed { at, normals }, terms) =
+                        (&posed[patch as usize], &terms[patch as usize]);
                     let share = skin.patches[patch as usize].shares[usize::from(slot)];
                     let arm = |axis: usize| at[axis] - Lanes::splat(node.origin[axis] as f32);
                     let arm = [arm(0), arm(1), arm(2)];
-                    for (sum, term) in wrench.iter_mut().zip(about(&arm, &springs.forces)) {
+                    for (sum, term) in wrench.iter_mut().zip(about(&arm, &terms.forces)) {
                         *sum = *sum + share * term;
                     }
                     add_products(
                         &mut moments,
-                        share * springs.around,
+                        share * terms.around,
                         &[arm[0], arm[1], arm[2], Lanes::splat(1.0)],
                     );
-                    if springs.across.sum() > 0.0 {
-                        add_products(&mut planes, share * springs.across, &about(&arm, normals));
+                    if terms.across.sum() > 0.0 {
+                        add_products(&mut planes, share * terms.across, &about(&arm, normals));
                     }
                 }
             },
@@ -82,9 +82,9 @@ pub(super) fn gather(
             hessian[column][row] = hessian[row][column];
         }
         let padded = |[a, b, c, d, e, f]: [f32; 6]| [a, b, c, d, e, f, 0.0, 0.0];
-        Pull { hessian: hessian.map(padded), wrench: padded(wrench.map(Lanes::sum)) }
+        DataTerm { hessian: hessian.map(padded), wrench: padded(wrench.map(Lanes::sum)) }
     };
-    skin.moved.par_iter().zip(pose).with_min_len(16).map(pull).collect()
+    skin.moved.par_iter().zip(pose).with_min_len(16).map(term).collect()
 }
 
 /// The torque of a `force` at the end of an `arm`, and the force.
