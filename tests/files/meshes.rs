@@ -58,6 +58,40 @@ fn only_the_filled_coordinates_change() {
 }
 
 #[test]
+fn binary_records_read_alike_whether_or_not_their_lists_have_one_length() {
+    let scratch = Scratch::new();
+    let file = |marks: [u8; 4], faces: [&[u8]; 2], last_x: f32| {
+        let mut bytes = b"ply\nformat binary_little_endian 1.0\nelement face 2\n\
+            property list uchar uchar vertex_indices\nelement vertex 4\nproperty float z\n\
+            property list uchar short marks\nproperty float x\nproperty uchar id\n\
+            property float y\nend_header\n"
+            .to_vec();
+        for face in faces {
+            bytes.extend([&[face.len() as u8], face].concat());
+        }
+        for (id, marks) in (0..).zip(marks) {
+            let x = if id == 3 { last_x } else { f32::from(id) };
+            let [x, y, z] = [x, 10.5, 20.0 + f32::from(id)].map(f32::to_le_bytes);
+            bytes.extend(
+                [&z[..], &[marks], &vec![9; 2 * usize::from(marks)], &x, &[id], &y].concat(),
+            );
+        }
+        bytes
+    };
+    let (triangle, quad): (&[u8], &[u8]) = (&[0, 1, 2], &[3, 2, 1, 0]);
+    for (marks, faces) in [([1; 4], [triangle; 2]), ([1, 0, 2, 1], [triangle, quad])] {
+        let recording = scratch.open("in.ply", file(marks, faces, 3.0));
+        let expected = [0.0, 1.0, 2.0, 3.0].map(|x| [x, 10.5, 20.0 + x]);
+        assert_eq!(values(&recording), expected.concat());
+        assert_eq!(labels(&recording), ["0", "1", "2", "3"]);
+        let corners = |face: &[u8]| Vec::from_iter(face.iter().map(|&it| usize::from(it)));
+        assert_eq!(recording.description().faces, faces.map(corners));
+        scratch.edit(&recording, "out.ply", &[(0, 3, [7.0, 10.5, 23.0])]);
+        assert_eq!(scratch.bytes("out.ply"), file(marks, faces, 7.0));
+    }
+}
+
+#[test]
 fn rounding_to_single_precision_rewrites_nothing() {
     let scratch = Scratch::new();
     let recording = scratch.open("in.obj", "v 0.123456789012 1 2\nv 3 4 5\n");

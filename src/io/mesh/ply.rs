@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 
-use super::ply_body::Body;
+use super::ply_body::{Body, Uniform};
 use super::ply_header::{Element, Header};
 use crate::io::description::{check_faces, has_changed};
 use crate::io::error::fault;
@@ -46,6 +46,15 @@ impl Ply {
         let mut cursor = header.end;
         for (index, element) in header.elements.iter().enumerate() {
             starts.push(cursor);
+            if let Some(records) = body.uniform(element, cursor) {
+                if index == vertex {
+                    positions = uniform_positions(element, &records, axes);
+                    ids.extend(id.into_iter().flat_map(|id| column(element, &records, id)));
+                    bounds.extend((0..element.count + 1).map(|it| cursor + it * records.size));
+                }
+                cursor += records.bytes.len();
+                continue;
+            }
             if index != vertex {
                 cursor = body.each(element, cursor, |_, _, _| Ok(()))?;
                 continue;
@@ -84,27 +93,32 @@ impl Ply {
     }
 
     pub fn describe(&self, description: &mut Description) -> Result<()> {
-        let (body, vertices) = (self.body(), self.vertices());
+        let vertices = self.vertices();
         let double =
             |&axis: &usize| vertices.properties[axis].number.precision() == Precision::Double;
         description.precision =
             if self.axes.iter().any(double) { Precision::Double } else { Precision::Single };
         description.shape.points = self.positions.len();
+        description.colours = self.colours()?;
+        description.faces = self.faces()?;
+        check_faces(&description.faces, vertices.count)
+    }
 
+    fn colours(&self) -> Result<Vec<[u8; 3]>> {
+        let (body, vertices) = (self.body(), self.vertices());
         let names = [["red", "diffuse_red"], ["green", "diffuse_green"], ["blue", "diffuse_blue"]];
-        let channels = names.map(|names| vertices.find(&names, false));
-        let mut colours = vec![[0.0; 3]; if channels.contains(&None) { 0 } else { vertices.count }];
+        let [Some(red), Some(green), Some(blue)] = names.map(|it| vertices.find(&it, false)) else {
+            return Ok(Vec::new());
+        };
+        let mut colours = vec![[0.0; 3]; vertices.count];
         body.each(vertices, self.starts[self.vertex], |vertex, property, span| {
-            let channel = channels.iter().position(|&it| it == Some(property));
-            if let (Some(colour), Some(channel)) = (colours.get_mut(vertex), channel) {
-                colour[channel] = body.value(vertices.properties[property].number, span)?;
+            if let Some(channel) = [red, green, blue].iter().position(|&it| it == property) {
+                colours[vertex][channel] =
+                    body.value(vertices.properties[property].number, span)?;
             }
             Ok(())
         })?;
-        let is_float = channels[0].is_some_and(|it| vertices.properties[it].number.is_float());
-        description.colours = super::to_bytes(&colours, is_float);
-        description.faces = self.faces()?;
-        check_faces(&description.faces, vertices.count)
+        Ok(super::to_bytes(&colours, vertices.properties[red].number.is_float()))
     }
 
     fn faces(&self) -> Result<Vec<Vec<usize>>> {
@@ -127,7 +141,7 @@ impl Ply {
     }
 
     pub fn edit(&self, positions: &[[f64; 3]]) -> Result<Vec<u8>> {
-        self.with_vertices(positions.len(), |copy| {
+        self.with_vertices(positions.len(), &|copy| {
             let mut vertices = positions.iter().enumerate();
             vertices.try_for_each(|(vertex, position)| self.append_vertex(vertex, position, copy))
         })
@@ -137,7 +151,7 @@ impl Ply {
     pub fn with_vertices(
         &self,
         count: usize,
-        append: impl FnOnce(&mut Vec<u8>) -> Result<()>,
+        append: &dyn Fn(&mut Vec<u8>) -> Result<()>,
     ) -> Result<Vec<u8>> {
         let (source, vertices) = (&self.text.bytes, self.vertices());
         let mut copy = Vec::with_capacity(source.len() + 24 * count);
@@ -198,6 +212,27 @@ impl Ply {
 
     fn body(&self) -> Body<'_> {
         Body { text: &self.text, binary: self.header.binary }
+    }
+}
+
+/// The value of `property` in each record.
+fn column(of: &Element, records: &Uniform<'_>, property: usize) -> impl Iterator<Item = f64> {
+    let (number, offset) = (of.properties[property].number, records.offsets[property]);
+    records.bytes.chunks_exact(records.size).map(move |record| number.decode(&record[offset..]))
+}
+
+fn uniform_positions(of: &Element, records: &Uniform<'_>, axes: [usize; 3]) -> Vec<[f64; 3]> {
+    const FLOAT: Number = Number::little(Kind::F32);
+    let [x, y, z] = axes.map(|axis| records.offsets[axis]);
+    let each = records.bytes.chunks_exact(records.size);
+    match axes.map(|axis| of.properties[axis].number) {
+        // With the usual type as a constant, a value is a plain load.
+        [FLOAT, FLOAT, FLOAT] => each
+            .map(|it| [FLOAT.decode(&it[x..]), FLOAT.decode(&it[y..]), FLOAT.decode(&it[z..])])
+            .collect(),
+        [a, b, c] => {
+            each.map(|it| [a.decode(&it[x..]), b.decode(&it[y..]), c.decode(&it[z..])]).collect()
+        }
     }
 }
 

@@ -15,7 +15,35 @@ pub(super) struct Body<'a> {
     pub binary: bool,
 }
 
-impl Body<'_> {
+/// Binary records that all have one layout, so that a value is found without walking up to it.
+pub(super) struct Uniform<'a> {
+    pub bytes: &'a [u8],
+    /// The size of a record, and where each property's values begin in it.
+    pub size: usize,
+    pub offsets: Vec<usize>,
+}
+
+impl<'a> Body<'a> {
+    /// The records of `element`, if they are binary and all there, and each list is as long as in
+    /// the first. That holds for most vertices, and for the faces of a triangle mesh.
+    pub fn uniform(self, element: &Element, start: usize) -> Option<Uniform<'a>> {
+        let rest = self.text.bytes.get(start..).filter(|_| self.binary)?;
+        let (mut size, mut offsets, mut length_bytes) = (0, Vec::new(), Vec::new());
+        for property in &element.properties {
+            let mut length = 1;
+            if let Some(number) = property.length {
+                length = number.decode(rest.get(size..)?.get(..number.size())?) as usize;
+                length_bytes.extend(size..size + number.size());
+                size += number.size();
+            }
+            offsets.push(size);
+            size = size.checked_add(length.checked_mul(property.number.size())?)?;
+        }
+        let bytes = rest.get(..size.checked_mul(element.count)?).filter(|it| !it.is_empty())?;
+        let is_constant = |&at: &usize| bytes.chunks_exact(size).all(|it| it[at] == bytes[at]);
+        length_bytes.iter().all(is_constant).then_some(Uniform { bytes, size, offsets })
+    }
+
     /// Calls `visit(record, property, span)` for all values of `element`, and returns their end.
     pub fn each(
         self,

@@ -110,7 +110,7 @@ impl Roster {
         if alone && grown {
             rows.sort_unstable();
         }
-        ply.with_vertices(rows.len(), |copy| {
+        ply.with_vertices(rows.len(), &|copy| {
             rows.iter().try_for_each(|&(point, vertex)| {
                 let (id, position) = (self.ids[point], &positions[point]);
                 if grown {
