@@ -11,6 +11,7 @@ use crate::{Error, Result};
 const MAX_LINES: usize = 20;
 /// The left, top, width and height of the plotting area.
 const AREA: [f32; 4] = [120.0, 60.0, 720.0, 460.0];
+const NUMBERS: TickText = TickText { size: LABEL, offsets: [20.0, 8.0], rooms: [100.0, 78.0] };
 const NAME_ROOM: f32 = 300.0;
 /// Lines with more points than this have no dots.
 const MAX_DOTS: usize = 40;
@@ -84,21 +85,7 @@ impl Plot {
             .map(|(name, _)| text_width(name, LABEL, NAME_ROOM))
             .fold(0.0, f32::max);
         let mut picture = Picture::blank((right + 80.0 + widest) as usize, bottom as usize + 76);
-        for (share, text) in across.ticks() {
-            let x = (left + share * width).floor() + 0.5;
-            picture.line(&[[x, top], [x, bottom]], 1.0, GRID);
-            picture.text(&text, [x, bottom + 20.0], LABEL, Align::Centre, 100.0);
-        }
-        for (share, text) in up.ticks() {
-            let y = (bottom - share * height).floor() + 0.5;
-            picture.line(&[[left, y], [right, y]], 1.0, GRID);
-            picture.text(&text, [left - 8.0, y], LABEL, Align::Right, 78.0);
-        }
-        picture.line(
-            &[[left - 0.5, top], [left - 0.5, bottom + 0.5], [right, bottom + 0.5]],
-            1.0,
-            INK,
-        );
+        draw_grid(&mut picture, AREA, [across, up], &NUMBERS);
         picture.text(&self.title, [left + width / 2.0, 30.0], TITLE, Align::Centre, width);
         picture.text(
             &self.labels[0],
@@ -146,6 +133,36 @@ impl Plot {
         };
         Ok([Axis::around(points().map(|&(x, _)| x), self.across), up])
     }
+}
+
+/// How the ticks of a grid are numbered. Each pair is for the horizontal and the vertical axis.
+pub(super) struct TickText {
+    pub size: f32,
+    /// From the edge of the plotting area.
+    pub offsets: [f32; 2],
+    /// The longest that a number may be.
+    pub rooms: [f32; 2],
+}
+
+/// Draws the axes of a plotting area, with a line and a number at each tick.
+pub(super) fn draw_grid(
+    picture: &mut Picture,
+    [left, top, width, height]: [f32; 4],
+    [across, up]: [Axis; 2],
+    &TickText { size, offsets, rooms }: &TickText,
+) {
+    let (right, bottom) = (left + width, top + height);
+    for (share, text) in across.ticks() {
+        let x = (left + share * width).floor() + 0.5;
+        picture.line(&[[x, top], [x, bottom]], 1.0, GRID);
+        picture.text(&text, [x, bottom + offsets[0]], size, Align::Centre, rooms[0]);
+    }
+    for (share, text) in up.ticks() {
+        let y = (bottom - share * height).floor() + 0.5;
+        picture.line(&[[left, y], [right, y]], 1.0, GRID);
+        picture.text(&text, [left - offsets[1], y], size, Align::Right, rooms[1]);
+    }
+    picture.line(&[[left - 0.5, top], [left - 0.5, bottom + 0.5], [right, bottom + 0.5]], 1.0, INK);
 }
 
 /// Keeps only the ends and the extremes of each run of places within one column of pixels.

@@ -5,12 +5,12 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::axis::{Axis, Scale};
-use super::colour::{FILLED, GRID, INK, PAPER, Rgb, mix};
+use super::colour::{FILLED, PAPER, Rgb, mix};
 use super::picture::{Align, LABEL, Picture, TITLE};
-use super::plot::thin;
+use super::plot::{TickText, draw_grid, thin};
 use crate::error::{check_shape, check_size};
-use crate::linalg::statistics::squared_distance;
-use crate::{Observations, Result, Scalar, Solution};
+use crate::solvers::{PointState, Suspect};
+use crate::{Observations, Result, Scalar, Shape, Solution};
 
 const MAX_ROWS: usize = 8;
 /// The frames around a point's worst moment that are drawn, unless its gap needs more.
@@ -19,6 +19,8 @@ const FRAMES: usize = 1000;
 const PLOT: [f32; 2] = [420.0, 150.0];
 const ROOM: [f32; 2] = [80.0, 70.0];
 const SMALL: f32 = 15.0;
+const NUMBERS: TickText =
+    TickText { size: SMALL, offsets: [14.0, 6.0], rooms: [70.0, ROOM[0] - 12.0] };
 const OBSERVED: Rgb = [50, 95, 160];
 const SUSPECT: Rgb = [215, 30, 50];
 
@@ -40,6 +42,42 @@ pub struct Trajectories<'a, T> {
     labels: &'a [String],
     times: &'a [f64],
     units: &'a str,
+}
+
+/// [`Trajectories`] without their scalar type, so that the drawing is compiled once.
+struct Chart<'a> {
+    shape: Shape,
+    given: Values<'a>,
+    result: Values<'a>,
+    radii: Option<Values<'a>>,
+    states: &'a [PointState],
+    suspects: &'a [Suspect],
+    cuts: &'a [usize],
+    labels: &'a [String],
+    times: &'a [f64],
+    units: &'a str,
+}
+
+#[derive(Clone, Copy)]
+enum Values<'a> {
+    Single(&'a [f32]),
+    Double(&'a [f64]),
+}
+
+impl<'a> Values<'a> {
+    fn of<T: Scalar>(values: &'a [T]) -> Self {
+        match size_of::<T>() == size_of::<f32>() {
+            true => Self::Single(bytemuck::cast_slice(values)),
+            false => Self::Double(bytemuck::cast_slice(values)),
+        }
+    }
+
+    fn at(self, index: usize) -> f64 {
+        match self {
+            Self::Single(values) => values[index].into(),
+            Self::Double(values) => values[index],
+        }
+    }
 }
 
 /// A point's worst moment.
@@ -78,8 +116,27 @@ impl<'a, T: Scalar> Trajectories<'a, T> {
     /// # Errors
     /// If the solution, the labels or the times do not fit the observations.
     pub fn draw(&self) -> Result<Picture> {
-        let shape = self.observed.shape();
-        check_shape("the solution", shape, self.solution.sequence().shape())?;
+        let Self { observed, solution, labels, times, units } = *self;
+        check_shape("the solution", observed.shape(), solution.sequence().shape())?;
+        let chart = Chart {
+            shape: observed.shape(),
+            given: Values::of(observed.sequence().values()),
+            result: Values::of(solution.sequence().values()),
+            radii: solution.uncertainty().map(Values::of),
+            states: solution.states(),
+            suspects: solution.suspects(),
+            cuts: observed.input().cuts,
+            labels,
+            times,
+            units,
+        };
+        chart.draw()
+    }
+}
+
+impl Chart<'_> {
+    fn draw(&self) -> Result<Picture> {
+        let shape = self.shape;
         for (what, count, given) in [
             ("number of labels", shape.points, self.labels.len()),
             ("number of times", shape.frames, self.times.len()),
@@ -112,21 +169,23 @@ impl<'a, T: Scalar> Trajectories<'a, T> {
     }
 
     fn entry(&self, frame: usize, point: usize) -> usize {
-        frame * self.observed.shape().points + point
+        frame * self.shape.points + point
     }
 
     fn is_filled(&self, frame: usize, point: usize) -> bool {
-        self.solution.states()[self.entry(frame, point)].is_filled()
+        self.states[self.entry(frame, point)].is_filled()
     }
 
     fn radius(&self, frame: usize, point: usize) -> f64 {
-        self.solution
-            .uncertainty()
-            .map_or(0.0, |radii| radii[self.entry(frame, point)].as_f64().max(0.0))
+        self.radii.map_or(0.0, |radii| radii.at(self.entry(frame, point)).max(0.0))
+    }
+
+    fn coordinate(&self, of: Values<'_>, frame: usize, point: usize, axis: usize) -> f64 {
+        of.at(self.entry(frame, point) * self.shape.dims + axis)
     }
 
     fn worst(&self) -> Vec<Worst> {
-        let (shape, given) = (self.observed.shape(), self.observed.sequence());
+        let shape = self.shape;
         let of_point = |point| {
             let filled = || (0..shape.frames).filter(move |&frame| self.is_filled(frame, point));
             let widest = filled()
@@ -136,14 +195,14 @@ impl<'a, T: Scalar> Trajectories<'a, T> {
             Worst { point, frame, distance, filled: filled().count() }
         };
         let mut all: Vec<Worst> = (0..shape.points).into_par_iter().map(of_point).collect();
-        for suspect in self.solution.suspects() {
+        for suspect in self.suspects {
             let (point, frame) = (suspect.point, suspect.frames.start);
             let beside = frame.checked_sub(1).unwrap_or(suspect.frames.end.min(shape.frames - 1));
-            let distance = squared_distance(
-                given.point(frame, point),
-                self.solution.sequence().point(beside, point),
-            )
-            .sqrt();
+            let jump = |axis| {
+                self.coordinate(self.given, frame, point, axis)
+                    - self.coordinate(self.result, beside, point, axis)
+            };
+            let distance = (0..shape.dims).map(|axis| jump(axis).powi(2)).sum::<f64>().sqrt();
             if distance > all[point].distance {
                 all[point] = Worst { frame, distance, ..all[point] };
             }
@@ -155,7 +214,7 @@ impl<'a, T: Scalar> Trajectories<'a, T> {
 
     /// The frames around the worst one, with all of its gap.
     fn window(&self, &Worst { point, frame, .. }: &Worst) -> Range<usize> {
-        let frames = self.observed.shape().frames;
+        let frames = self.shape.frames;
         let start = frame - (0..frame).rev().take_while(|&it| self.is_filled(it, point)).count();
         let end = frame + (frame..frames).take_while(|&it| self.is_filled(it, point)).count();
         let length = FRAMES.max(2 * (end - start)).min(frames);
@@ -165,7 +224,7 @@ impl<'a, T: Scalar> Trajectories<'a, T> {
 
     fn caption(&self, &Worst { point, filled, .. }: &Worst) -> String {
         let name = self.labels.get(point).cloned().unwrap_or_else(|| format!("Point {point}"));
-        let suspects = self.solution.suspects().iter().filter(|it| it.point == point);
+        let suspects = self.suspects.iter().filter(|it| it.point == point);
         let suspects: usize = suspects.map(|it| it.frames.len()).sum();
         format!("{name}: {filled} filled, {suspects} suspect")
     }
@@ -188,9 +247,9 @@ impl<'a, T: Scalar> Trajectories<'a, T> {
 
     fn draw_plot(&self, picture: &mut Picture, [left, top]: [f32; 2], worst: &Worst, axis: usize) {
         let (point, frames, [width, height]) = (worst.point, self.window(worst), PLOT);
-        let value = |frame| self.solution.sequence().point(frame, point)[axis].as_f64();
-        let given = |frame| self.observed.sequence().point(frame, point)[axis].as_f64();
-        let suspects = self.solution.suspects().iter().filter(|it| it.point == point);
+        let value = |frame| self.coordinate(self.result, frame, point, axis);
+        let given = |frame| self.coordinate(self.given, frame, point, axis);
+        let suspects = self.suspects.iter().filter(|it| it.point == point);
         let mut suspects = Vec::from_iter(
             suspects.flat_map(|it| it.frames.clone()).filter(|it| frames.contains(it)),
         );
@@ -221,35 +280,19 @@ impl<'a, T: Scalar> Trajectories<'a, T> {
             ]
         };
 
-        let (right, bottom) = (left + width, top + height);
-        for (share, text) in across.ticks() {
-            let x = (left + share * width).floor() + 0.5;
-            picture.line(&[[x, top], [x, bottom]], 1.0, GRID);
-            picture.text(&text, [x, bottom + 14.0], SMALL, Align::Centre, 70.0);
-        }
-        for (share, text) in up.ticks() {
-            let y = (bottom - share * height).floor() + 0.5;
-            picture.line(&[[left, y], [right, y]], 1.0, GRID);
-            picture.text(&text, [left - 6.0, y], SMALL, Align::Right, ROOM[0] - 12.0);
-        }
-        picture.line(
-            &[[left - 0.5, top], [left - 0.5, bottom + 0.5], [right, bottom + 0.5]],
-            1.0,
-            INK,
-        );
+        draw_grid(picture, [left, top, width, height], [across, up], &NUMBERS);
         let name = ["x", "y", "z"][axis];
         let name = if self.units.is_empty() {
             name.to_owned()
         } else {
             format!("{name} ({})", self.units)
         };
-        picture.text(&name, [right, top - 10.0], SMALL, Align::Right, 120.0);
+        picture.text(&name, [left + width, top - 10.0], SMALL, Align::Right, 120.0);
 
         let trace = |run: &[usize], side| {
             thin(&Vec::from_iter(run.iter().map(|&it| place(it, bound(it, side)))))
         };
-        let stretches =
-            || drawn.chunk_by(|a, b| a + 1 == *b && !self.observed.input().cuts.contains(b));
+        let stretches = || drawn.chunk_by(|a, b| a + 1 == *b && !self.cuts.contains(b));
         for stretch in stretches() {
             picture.polygon(
                 &Vec::from_iter(
