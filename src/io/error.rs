@@ -72,6 +72,11 @@ impl Error {
         self.at(Place::Byte(offset as u64))
     }
 
+    #[cold]
+    fn or_in(self, path: &Path) -> Self {
+        if self.path.as_os_str().is_empty() { Self { path: path.to_owned(), ..self } } else { self }
+    }
+
     /// Says which part of the file the cause is about.
     pub(super) fn about(self, part: impl fmt::Display) -> Self {
         Self { cause: format!("{part}: {}", self.cause), ..self }
@@ -112,10 +117,7 @@ impl From<crate::Error> for Error {
 
 /// Runs `work`, and blames `path` for an error that names no file yet.
 pub(super) fn in_file<T>(path: &Path, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    work().map_err(|error| match error.path.as_os_str().is_empty() {
-        true => Error { path: path.to_owned(), ..error },
-        false => error,
-    })
+    work().map_err(|error| error.or_in(path))
 }
 
 /// An [`Error`] of the named kind with a formatted cause.

@@ -1,7 +1,7 @@
 //! The file formats, and how a path names one.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, is_separator};
 
 use super::error::fault;
 use super::text::is_any_of;
@@ -106,6 +106,11 @@ impl Format {
         };
         Err(fault!(Unsupported, "{self} must state {lacking}, or complete the `Description`"))
     }
+}
+
+/// Whether an output's path is that of a folder, by what exists or by how it is written.
+pub(crate) fn names_folder(path: &Path) -> bool {
+    path.is_dir() || path.extension().is_none() || path.to_string_lossy().ends_with(is_separator)
 }
 
 impl fmt::Display for Format {

@@ -24,6 +24,7 @@
 
 mod array;
 mod c3d;
+pub(crate) mod cold_sort;
 mod description;
 mod error;
 mod format;
@@ -33,6 +34,7 @@ mod mesh;
 mod number;
 mod placeholders;
 mod recording;
+mod source;
 mod staged;
 mod table;
 mod text;
@@ -55,6 +57,8 @@ pub use staged::{Staged, check_outputs};
 #[doc(hidden)]
 pub use table::LEAST_LIKELIHOOD;
 pub use writer::{Writer, write_part};
+#[cfg(feature = "cli")]
+pub(crate) use {format::names_folder, units::spelled as spell_units};
 
 use self::array::{Layout, npy};
 use self::error::{fault, in_file};
@@ -87,8 +91,7 @@ pub fn write<T: Scalar>(path: impl AsRef<Path>, sequence: &Sequence<T>) -> Resul
 /// # Errors
 /// If the file has no faces, or they are those of a mesh of another size.
 pub fn read_faces(path: impl AsRef<Path>, points: usize) -> Result<Vec<Vec<usize>>> {
-    let path = path.as_ref();
-    in_file(path, || {
+    fn read(path: &Path, points: usize) -> Result<Vec<Vec<usize>>> {
         let (faces, vertices) = if Format::of(path) == Some(Format::Npy) {
             (npy::open(path)?.faces()?, points)
         } else {
@@ -102,7 +105,8 @@ pub fn read_faces(path: impl AsRef<Path>, points: usize) -> Result<Vec<Vec<usize
             return Err(fault!(Mismatch, "the mesh has {vertices} vertices, not {points}"));
         }
         description::check_faces(&faces, points).map(|()| faces)
-    })
+    }
+    in_file(path.as_ref(), || read(path.as_ref(), points))
 }
 
 /// Stages `flags`, which has `points` entries for each frame, as an NPY array of booleans.

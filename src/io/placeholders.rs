@@ -63,7 +63,8 @@ struct Tally {
     /// By the bits of the constant.
     constants: BTreeMap<u64, Visits>,
     /// The number and the summed length of the moves between other positions, and the shortest.
-    steps: [f64; 2],
+    steps: f64,
+    length: f64,
     shortest: Option<f64>,
     farthest: f64,
 }
@@ -159,9 +160,9 @@ impl Survey {
     pub fn verdict(self, zeros: Zeros, markers: bool) -> Verdict {
         let leap = LEAP * self.radius();
         let tallies = self.batches.into_iter().map(|(_, tally)| tally);
-        let Tally { constants, steps: [count, length], shortest, farthest } =
+        let Tally { constants, steps, length, shortest, farthest } =
             tallies.fold(Tally::default(), Tally::merge);
-        let usual = length / count.max(1.0);
+        let usual = length / steps.max(1.0);
         let is_placeholder = |constant: f64, visits: &Visits| {
             let is_jumped_to = |step: f64| {
                 2 * visits.headings < visits.crossings
@@ -186,7 +187,7 @@ impl Survey {
                 // Rounded numbers agree by chance, now and then in a wrong sample.
                 _ => {
                     (visits.points > 1 || constants.len() <= 2)
-                        && count > 0.0
+                        && steps > 0.0
                         && is_jumped_to(usual)
                 }
             }
@@ -217,7 +218,8 @@ impl Tally {
             own.headings += visits.headings;
             own.length += visits.length;
         }
-        self.steps = [0, 1].map(|term| self.steps[term] + other.steps[term]);
+        self.steps += other.steps;
+        self.length += other.length;
         self.shortest = self.shortest.into_iter().chain(other.shortest).reduce(f64::min);
         Self { farthest: self.farthest.max(other.farthest), ..self }
     }
@@ -251,7 +253,8 @@ impl Track {
         if self.recent[0] != Some(at) {
             if let Some(last) = self.recent[0] {
                 let step = distance(last, at);
-                tally.steps = [tally.steps[0] + 1.0, tally.steps[1] + step];
+                tally.steps += 1.0;
+                tally.length += step;
                 tally.shortest = Some(tally.shortest.map_or(step, |it| it.min(step)));
                 if let Some(constant) = self.came_from.take().filter(|&it| heads(last, at, it)) {
                     tally.of(constant).headings += 1;

@@ -4,12 +4,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::array::{Array, Axes, Field, Rating, Scale, Tracked, View, npy, npz, pc2};
-use super::c3d::C3d;
+use super::array::{Axes, Rating, Scale, View};
 use super::error::{fault, in_file};
-use super::mesh::Folder;
 use super::placeholders::{Survey, Verdict, has_constants};
-use super::table::{Table, csv, trc};
+use super::source::Source;
 use super::{Description, Format, Held, Result, ZeroCount, Zeros, units};
 use crate::scalar::precompiled;
 use crate::{Observations, Scalar, Sequence, Shape};
@@ -57,17 +55,6 @@ pub struct Recording {
     pub(super) verdict: OnceLock<Verdict>,
 }
 
-/// What is needed to read the coordinates, and to write a copy that differs only in them.
-#[derive(Debug)]
-pub(super) enum Source {
-    Npy(Tracked),
-    Npz(npz::Archive),
-    Pc2(Tracked, pc2::Timing),
-    Folder(Folder),
-    C3d(C3d),
-    Table(Box<Table>),
-}
-
 impl Recording {
     /// Opens a file by its extension, or a folder of PLY or OBJ frames.
     ///
@@ -82,47 +69,38 @@ impl Recording {
     /// # Errors
     /// As [`open`](Self::open), and if the mask or the confidences do not fit.
     pub fn open_with(path: impl AsRef<Path>, options: ReadOptions) -> Result<Self> {
-        let path = path.as_ref();
-        in_file(path, || {
-            let mut notes = Vec::new();
-            let (format, mut source, mut description) = Source::open(path, &options, &mut notes)?;
-            description.rate = description.rate.or(options.rate);
-            let given = options.units.as_ref().map(|it| units::spelled(it.as_bytes()));
-            description.units = description.units.or(given);
-            description.check()?;
-            let plain = View::plain(description.shape);
-            let views = [&plain, source.tracked().map_or(&plain, |it| &it.positions.view)];
-            let open = |path: &Option<PathBuf>, scale, least| {
-                let open = |path| in_file(path, || Rating::new(options.array(path)?, views, scale));
-                path.as_deref().map(|path| open(path).map(|it| Rating { least, ..it })).transpose()
-            };
-            let mask = open(&options.mask, Scale::Visible, 0.5f32.next_up())?;
-            let confidences = open(
-                &options.confidence,
-                Scale::Score,
-                options.min_confidence.unwrap_or(f32::NEG_INFINITY),
-            )?;
-            if let (Some(least), None) = (options.min_confidence, &confidences) {
-                source.set_least(least)?;
-            }
-            if let Source::Table(table) = &source
-                && let hidden @ 1.. = table.hidden()
-            {
-                notes.push(format!("{hidden} of the points have too low a confidence, and are missing (see --min-confidence)"));
-            }
-            let (path, verdict) = (path.to_owned(), OnceLock::new());
-            Ok(Self {
-                path,
-                options,
-                source,
-                format,
-                description,
-                notes,
-                mask,
-                confidences,
-                verdict,
-            })
-        })
+        in_file(path.as_ref(), || Self::load(path.as_ref(), options))
+    }
+
+    fn load(path: &Path, options: ReadOptions) -> Result<Self> {
+        let mut notes = Vec::new();
+        let (format, mut source, mut description) = Source::open(path, &options, &mut notes)?;
+        description.rate = description.rate.or(options.rate);
+        let given = options.units.as_ref().map(|it| units::spelled(it.as_bytes()));
+        description.units = description.units.or(given);
+        description.check()?;
+        let plain = View::plain(description.shape);
+        let views = [&plain, source.tracked().map_or(&plain, |it| &it.positions.view)];
+        let open = |path: &Option<PathBuf>, scale, least| {
+            let open = |path| in_file(path, || Rating::new(options.array(path)?, views, scale));
+            path.as_deref().map(|path| open(path).map(|it| Rating { least, ..it })).transpose()
+        };
+        let mask = open(&options.mask, Scale::Visible, 0.5f32.next_up())?;
+        let least = options.min_confidence.unwrap_or(f32::NEG_INFINITY);
+        let confidences = open(&options.confidence, Scale::Score, least)?;
+        if options.min_confidence.is_some() && confidences.is_none() {
+            source.set_least(least)?;
+        }
+        if let Source::Table(table) = &source
+            && let hidden @ 1.. = table.hidden()
+        {
+            notes.push(format!(
+                "{hidden} of the points have too low a confidence, and are missing (see \
+                 --min-confidence)"
+            ));
+        }
+        let (path, verdict) = (path.to_owned(), OnceLock::new());
+        Ok(Self { path, options, source, format, description, notes, mask, confidences, verdict })
     }
 
     /// The format of the file, or of the folder's frames.
@@ -254,99 +232,5 @@ impl Recording {
         }
         let verdict = survey.verdict(self.options.zeros, self.format.holds_markers());
         Ok(self.verdict.get_or_init(|| verdict))
-    }
-}
-
-impl Source {
-    fn open(
-        path: &Path,
-        options: &ReadOptions,
-        notes: &mut Vec<String>,
-    ) -> Result<(Format, Self, Description)> {
-        fn wrap<S>(opened: (S, Description), as_source: fn(S) -> Source) -> (Source, Description) {
-            (as_source(opened.0), opened.1)
-        }
-        let axes = options.axes.as_ref();
-        let describe = |array: Array| {
-            let (view, precision) =
-                (View::of(&array.layout, axes)?, array.layout.number.precision());
-            Result::<_>::Ok((
-                Description::new(view.shape, precision),
-                Tracked::new(Field { array, view }),
-            ))
-        };
-        if let Some(held) = options.held(path) {
-            let (description, tracked) = describe(held.array.clone())?;
-            return Ok((Format::Npy, Self::Npy(tracked), held.describe(description)));
-        }
-        let format = match path.metadata()?.is_dir() {
-            true => Folder::format_in(path)?,
-            false => Format::of(path).ok_or_else(|| Format::unknown(path))?,
-        };
-        if axes.is_some() && !matches!(format, Format::Npy | Format::Npz) {
-            return Err(fault!(
-                Mismatch,
-                "axes can be stated only for NPY and NPZ, and this is {format}"
-            ));
-        }
-        let (source, description) = match format {
-            Format::Npy => {
-                let (description, tracked) = describe(npy::open(path)?)?;
-                (Self::Npy(tracked), description)
-            }
-            Format::Pc2 => {
-                let (array, timing) = pc2::open(path)?;
-                let (description, tracked) = describe(array)?;
-                (
-                    Self::Pc2(tracked, timing),
-                    Description { first_frame: Some(timing.start as i32), ..description },
-                )
-            }
-            Format::Npz => wrap(npz::Archive::open(path, options, notes)?, Self::Npz),
-            Format::Ply | Format::Obj => wrap(Folder::open(path, format, notes)?, Self::Folder),
-            Format::C3d => wrap(C3d::open(path, options.all_points, notes)?, Self::C3d),
-            Format::Trc => wrap(trc::open(path, notes)?, |it| Self::Table(it.into())),
-            Format::Csv | Format::Tsv => {
-                wrap(csv::open(path, options.all_points, notes)?, |it| Self::Table(it.into()))
-            }
-        };
-        Ok((format, source, description))
-    }
-
-    pub(super) fn tracked(&self) -> Option<&Tracked> {
-        match self {
-            Self::Npy(tracked)
-            | Self::Pc2(tracked, _)
-            | Self::Npz(npz::Archive { tracked, .. }) => Some(tracked),
-            _ => None,
-        }
-    }
-
-    /// Sets the least of the file's own confidences that counts as seen.
-    fn set_least(&mut self, least: f32) -> Result<()> {
-        match (self.tracked().and_then(Tracked::graded), self) {
-            (Some(graded), Self::Npy(tracked) | Self::Npz(npz::Archive { tracked, .. })) => {
-                tracked.ratings[graded].least = least
-            }
-            (_, Self::Table(table)) if table.has_confidences() => table.set_least(least),
-            _ => {
-                return Err(fault!(
-                    Mismatch,
-                    "a least confidence was given, but there are no confidences"
-                ));
-            }
-        }
-        Ok(())
-    }
-
-    fn read<T: Scalar>(&self, frames: Range<usize>) -> Result<Vec<T>> {
-        match self {
-            Self::Npy(tracked)
-            | Self::Pc2(tracked, _)
-            | Self::Npz(npz::Archive { tracked, .. }) => tracked.read(frames),
-            Self::Folder(folder) => folder.read(frames),
-            Self::C3d(file) => file.read(frames),
-            Self::Table(table) => table.read(frames),
-        }
     }
 }

@@ -52,7 +52,7 @@ impl Measure {
 }
 
 /// `mm`, `cm` or `m`, or else the file's own spelling.
-pub(super) fn spelled(word: &[u8]) -> String {
+pub(crate) fn spelled(word: &[u8]) -> String {
     metric(word).map_or_else(|| Label::from(word).to_string(), str::to_owned)
 }
 

@@ -2,13 +2,14 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::path::{Path, PathBuf, is_separator};
+use std::path::{Path, PathBuf};
 
 use super::array::{Layout, Tracked, View, npy, npz, pc2};
 use super::error::{fault, in_file};
+use super::format::names_folder;
 use super::mesh::FrameWriter;
 use super::number::Number;
-use super::recording::Source;
+use super::source::Source;
 use super::table::{csv, trc};
 use super::{Description, Format, Recording, Result, Staged, c3d, check_outputs, limits};
 use crate::scalar::precompiled;
@@ -69,6 +70,12 @@ impl Recording {
         writer.write(sequence)?;
         writer.commit()
     }
+
+    fn check_output(&self, output: &Path) -> Result<()> {
+        let inputs =
+            [&self.path].into_iter().chain(&self.options.mask).chain(&self.options.confidence);
+        check_outputs(&Vec::from_iter(inputs.map(PathBuf::as_path)), &[output])
+    }
 }
 
 impl<'a> Writer<'a> {
@@ -87,10 +94,10 @@ impl<'a> Writer<'a> {
     /// # Errors
     /// As [`create`](Self::create), and if the output would replace the recording, its mask or its confidences.
     pub fn like(path: impl AsRef<Path>, recording: &'a Recording) -> Result<Self> {
-        let (path, options) = (path.as_ref(), &recording.options);
-        let inputs = [&recording.path].into_iter().chain(&options.mask).chain(&options.confidence);
-        check_outputs(&Vec::from_iter(inputs.map(PathBuf::as_path)), &[path])?;
-        in_file(path, || Self::start(path, recording.description(), Some(recording)))
+        recording.check_output(path.as_ref())?;
+        in_file(path.as_ref(), || {
+            Self::start(path.as_ref(), recording.description(), Some(recording))
+        })
     }
 
     fn start(
@@ -99,12 +106,10 @@ impl<'a> Writer<'a> {
         like: Option<&'a Recording>,
     ) -> Result<Self> {
         let (input, shape) = (like.map(Recording::format), description.shape);
-        let names_folder = path.is_dir()
-            || path.extension().is_none()
-            || path.to_string_lossy().ends_with(is_separator);
+        let is_folder = names_folder(path);
         let format = match Format::of(path) {
-            Some(format) if format.is_mesh() || !names_folder => format,
-            None if names_folder => input.filter(|it| it.is_mesh()).unwrap_or(Format::Ply),
+            Some(format) if format.is_mesh() || !is_folder => format,
+            None if is_folder => input.filter(|it| it.is_mesh()).unwrap_or(Format::Ply),
             None => return Err(Format::unknown(path)),
             Some(format) => {
                 return Err(fault!(Overwrite, "this is a folder, and {format} is a file"));
@@ -117,7 +122,7 @@ impl<'a> Writer<'a> {
         let (staged, sink) = if format.is_mesh() {
             let folder =
                 if let Some(Source::Folder(folder)) = source { Some(folder) } else { None };
-            let in_folder = names_folder || shape.frames > 1;
+            let in_folder = is_folder || shape.frames > 1;
             let (staged, frames) =
                 FrameWriter::start(path, in_folder, format, description, folder)?;
             (staged, Sink::Frames(frames))

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use super::Layout;
 use crate::Shape;
 use crate::io::error::fault;
-use crate::io::{Error, Result};
+use crate::io::{Error, Result, cold_sort};
 
 /// The layout of an NPY or NPZ array, parsed from names such as `points,frames,xy`.
 ///
@@ -48,7 +48,7 @@ impl FromStr for Axes {
         let (mut roles, mut letters) = (Vec::new(), b"x".to_vec());
         for name in text.to_ascii_lowercase().split(',').map(str::trim) {
             let mut sorted = Vec::from_iter(name.bytes().filter(|&it| it != b'_'));
-            sorted.sort_unstable();
+            cold_sort::by(&mut sorted, u8::cmp);
             let coordinates = sorted.strip_prefix(b"c").unwrap_or(&sorted);
             let role = match NAMES.iter().find(|(_, names)| names.contains(&name)) {
                 Some(&(role, _)) => role,
@@ -117,10 +117,10 @@ impl View {
             sides.remove(0);
         }
         // A row may hold the points one after another.
-        if let (Some(last), true) = (
-            sides.last().copied(),
-            sides.len() + 1 == roles.len() && roles.ends_with(&[Points, Letters]),
-        ) && last.is_multiple_of(letters.len())
+        if let Some(&last) = sides.last()
+            && sides.len() + 1 == roles.len()
+            && roles.ends_with(&[Points, Letters])
+            && last.is_multiple_of(letters.len())
             && !layout.fortran
         {
             sides.splice(sides.len() - 1.., [last / letters.len(), letters.len()]);

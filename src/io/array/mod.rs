@@ -5,6 +5,7 @@ mod field;
 pub(super) mod npy;
 pub(super) mod npz;
 pub(super) mod pc2;
+mod tracked;
 
 use std::fs::File;
 use std::io::{Cursor, Read, Seek, SeekFrom, Write};
@@ -16,7 +17,8 @@ use rayon::prelude::*;
 
 pub use self::axes::Axes;
 pub(super) use self::axes::View;
-pub(super) use self::field::{Field, Rating, Scale, Tracked};
+pub(super) use self::field::Field;
+pub(super) use self::tracked::{Rating, Scale, Tracked};
 use super::error::{fault, in_file};
 use super::number::Number;
 use super::{Precision, Result, limits};

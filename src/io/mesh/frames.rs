@@ -73,10 +73,20 @@ impl<'a> FrameWriter<'a> {
     }
 
     pub fn write<T: Scalar>(&self, first: usize, frames: &Sequence<T>) -> Result<()> {
-        first_error((0..frames.shape().frames).into_par_iter().map(|index| {
-            let points = frames.frame(index).as_chunks::<3>().0.iter();
-            self.write_frame(first + index, &points.map(|it| it.map(T::as_f64)).collect::<Vec<_>>())
-        }))
+        self.write_frames(first, frames.shape().frames, &|index| {
+            frames.frame(index).as_chunks::<3>().0.iter().map(|it| it.map(T::as_f64)).collect()
+        })
+    }
+
+    fn write_frames(
+        &self,
+        first: usize,
+        count: usize,
+        positions: &(dyn Fn(usize) -> Vec<[f64; 3]> + Sync),
+    ) -> Result<()> {
+        first_error(
+            (0..count).into_par_iter().map(|it| self.write_frame(first + it, &positions(it))),
+        )
     }
 
     fn write_frame(&self, frame: usize, positions: &[[f64; 3]]) -> Result<()> {

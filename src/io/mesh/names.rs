@@ -4,22 +4,23 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use crate::io::timeline::Timeline;
-use crate::io::{Format, Result};
+use crate::io::{Format, Result, cold_sort};
 
 /// The PLY and OBJ files of a folder that are not hidden, in natural order.
 pub(in crate::io) fn frames_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
+    let mut keyed = Vec::new();
     for entry in std::fs::read_dir(folder)? {
         let entry = entry?;
         let (path, hidden) = (entry.path(), entry.file_name().as_encoded_bytes().starts_with(b"."));
         if !hidden && Format::of(&path).is_some_and(Format::is_mesh) && !path.is_dir() {
-            files.push(path);
+            keyed.push((natural_key(&path), path));
         }
     }
-    files.sort_by_cached_key(|path| (natural_key(path), path.clone()));
+    cold_sort::by(&mut keyed, Ord::cmp);
+    let files = Vec::from_iter(keyed.into_iter().map(|(_, file)| file));
     let Some((_, numbers)) = numbers(&files) else { return Ok(files) };
     let mut numbered = Vec::from_iter(numbers.into_iter().zip(files));
-    numbered.sort_by(|a, b| a.0.total_cmp(&b.0));
+    cold_sort::by(&mut numbered, |a, b| a.0.total_cmp(&b.0));
     Ok(numbered.into_iter().map(|(_, file)| file).collect())
 }
 

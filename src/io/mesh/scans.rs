@@ -36,26 +36,28 @@ impl Scans {
     /// # Errors
     /// If `folder` is none, or has no frames or both kinds.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
-        let folder = folder.as_ref();
-        in_file(folder, || {
-            if !folder.metadata()?.is_dir() {
-                return Err(fault!(
-                    Unsupported,
-                    "scans are a folder of PLY or OBJ files, one for each frame"
-                ));
-            }
-            let (format, files) = (Folder::format_in(folder)?, frames_in(folder)?);
-            let timeline = Numbering::of(&files).timeline;
-            limits::check_density(
-                Shape::new(timeline.len(), 1 << 12, 3),
-                (files.len() << 12) as u64,
-            )?;
-            let notes = timeline
-                .notes("file numbers")
-                .take((timeline.len() > files.len()).into())
-                .collect();
-            Ok(Self { format, files, frames: timeline.frames, notes })
-        })
+        in_file(folder.as_ref(), || Self::list(folder.as_ref()))
+    }
+
+    fn list(folder: &Path) -> Result<Self> {
+        /// The points that a scan is taken to have, since none has been read yet.
+        const POINTS: usize = 1 << 12;
+        if !folder.metadata()?.is_dir() {
+            return Err(fault!(
+                Unsupported,
+                "scans are a folder of PLY or OBJ files, one for each frame"
+            ));
+        }
+        let (format, files) = (Folder::format_in(folder)?, frames_in(folder)?);
+        let timeline = Numbering::of(&files).timeline;
+        limits::check_density(
+            Shape::new(timeline.len(), POINTS, 3),
+            (files.len() * POINTS) as u64,
+        )?;
+        // Tracking goes on across a jump, so only skipped frames are worth a note.
+        let notes =
+            timeline.notes("file numbers").take((timeline.len() > files.len()).into()).collect();
+        Ok(Self { format, files, frames: timeline.frames, notes })
     }
 
     /// The number of frames.

@@ -1,12 +1,12 @@
 //! Describes the columns of a table by its header: which are points, which are clocks, and which may
 //! say whose row it is.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use super::cells::is_word;
 use super::names::{self, Name, Part, is_generic, is_key, is_quantity, split_unit};
-use crate::io::Label;
 use crate::io::units::{self, Measure};
+use crate::io::{Label, cold_sort};
 
 /// The cells of the rows above the data.
 pub(super) struct Header<'a> {
@@ -33,10 +33,20 @@ pub(super) struct Points {
 #[derive(Debug, Default)]
 pub(super) struct Keys {
     pub clocks: Vec<(usize, Clock)>,
-    /// Those that say whose row it is, those that may by their name, and all the rest.
-    pub identities: [Vec<usize>; 3],
+    pub identities: Identities,
     /// Those that say which take it is from.
     pub takes: Vec<usize>,
+}
+
+/// The columns that could say whose row it is.
+#[derive(Debug, Default)]
+pub(super) struct Identities {
+    /// Those whose name says so, such as `track`.
+    pub sure: Vec<usize>,
+    /// Those whose name allows it, such as `id`.
+    pub named: Vec<usize>,
+    /// Those that only their values could give away.
+    pub spare: Vec<usize>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -71,6 +81,16 @@ struct Group<'a> {
     is_position: bool,
 }
 
+/// The groups that share a stem.
+#[derive(Default)]
+struct Namesakes {
+    groups: Vec<usize>,
+    /// The columns so far of each axis, and last those of confidences.
+    counts: [usize; 5],
+    /// Whether they come as in `x, x, y, y`, so that the earlier groups still await columns.
+    are_interleaved: bool,
+}
+
 impl<'a> Header<'a> {
     /// `None` if no column is named for an axis. With `all`, rotations and the like are points too.
     pub fn points(&self, all: bool) -> Option<Points> {
@@ -82,11 +102,11 @@ impl<'a> Header<'a> {
         let is_position = |it: &&Group<'_>| it.is_position;
         let dims = groups.iter().filter(is_position).map(Group::dims).max().unwrap_or(0);
         let is_whole = |it: &&Group<'_>| is_position(it) && it.dims() == dims && dims > 0;
-        let mut votes = BTreeMap::<_, usize>::new();
-        for unit in groups.iter().filter(is_whole).filter_map(|it| it.unit) {
-            *votes.entry(units::spelled(unit)).or_default() += 1;
-        }
-        let units = votes.into_iter().max_by_key(|&(_, count)| count).map(|(unit, _)| unit);
+        let stated = groups.iter().filter(is_whole).filter_map(|it| it.unit);
+        let mut stated = Vec::from_iter(stated.map(units::spelled));
+        cold_sort::by(&mut stated, String::cmp);
+        let units =
+            stated.chunk_by(|a, b| a == b).max_by_key(|it| it.len()).map(|it| it[0].clone());
         let is_alike =
             |it: &Group<'_>| all || it.unit.is_none_or(|it| Some(units::spelled(it)) == units);
         let (kept, others): (Vec<_>, Vec<_>) =
@@ -126,16 +146,16 @@ impl<'a> Header<'a> {
                 _ if is(names::TIMES) => {
                     keys.clocks.push((column, Clock::Time { per_second: None }))
                 }
-                _ if self.rows[self.axes][column].is_empty() => keys.identities[2].push(column),
-                _ if is(names::IDENTITIES) => keys.identities[0].push(column),
-                _ if is(names::NAMES) => keys.identities[1].push(column),
+                _ if self.rows[self.axes][column].is_empty() => keys.identities.spare.push(column),
+                _ if is(names::IDENTITIES) => keys.identities.sure.push(column),
+                _ if is(names::NAMES) => keys.identities.named.push(column),
                 _ if is(names::TAKES) => keys.takes.push(column),
                 _ if is(&["subframe"]) => {}
-                _ => keys.identities[2].push(column),
+                _ => keys.identities.spare.push(column),
             }
         }
-        keys.identities[2].truncate(MAX_SPARE);
-        keys.clocks.sort_by_key(|(_, clock)| match clock {
+        keys.identities.spare.truncate(MAX_SPARE);
+        cold_sort::by_key(&mut keys.clocks, |(_, clock)| match clock {
             Clock::Frame => 0,
             Clock::Time { .. } | Clock::Date => 1,
             Clock::Counter => 2,
@@ -155,7 +175,7 @@ impl<'a> Header<'a> {
             .map(|it| split_unit(it))
             .filter(|(it, unit)| unit.is_some() && Name::parse(it).is_some());
         let brackets = HashSet::<&[u8]>::from_iter(brackets.filter_map(|(_, unit)| unit));
-        let (mut groups, mut open) = (Vec::<Group<'_>>::new(), HashMap::new());
+        let (mut groups, mut by_stem) = (Vec::<Group<'_>>::new(), HashMap::new());
         let mut latest: Option<(usize, Part, usize)> = None;
         for (column, &cell) in row.iter().enumerate() {
             let (bare, unit) = split_unit(cell);
@@ -164,24 +184,27 @@ impl<'a> Header<'a> {
                 continue;
             };
             let part = name.part;
-            // A name that comes again is another point. In x, x, y, y the earlier ones are still open.
-            let queue: &mut (Vec<usize>, [usize; 5], bool) =
-                open.entry(name.stem.to_ascii_lowercase()).or_default();
+            // A name that comes again is another point.
+            let alike: &mut Namesakes = by_stem.entry(name.stem.to_ascii_lowercase()).or_default();
             let slot = if let Part::Axis(axis) = part { axis } else { 4 };
             let before = latest.filter(|&(at, ..)| at + 1 == column);
-            queue.2 |= queue.0.len() == 1
-                && before.is_some_and(|(_, it, group)| it == part && group == queue.0[0]);
+            alike.are_interleaved |= alike.groups.len() == 1
+                && before.is_some_and(|(_, it, group)| it == part && group == alike.groups[0]);
             // Qualisys names only the first axis.
             let follows = before.filter(|&(_, it, _)| {
                 name.stem.is_empty()
                     && (1..3).contains(&slot)
                     && it == Part::Axis(slot - 1)
-                    && !queue.2
+                    && !alike.are_interleaved
             });
-            let waiting = if queue.2 { queue.0.get(queue.1[slot]) } else { queue.0.last() };
+            let waiting = if alike.are_interleaved {
+                alike.groups.get(alike.counts[slot])
+            } else {
+                alike.groups.last()
+            };
             let found = follows.map(|(.., group)| group).or(waiting.copied());
             let group = found.filter(|&it| groups[it].lacks(part)).unwrap_or_else(|| {
-                queue.0.push(groups.len());
+                alike.groups.push(groups.len());
                 groups.push(Group {
                     name,
                     axes: [None; 4],
@@ -192,7 +215,7 @@ impl<'a> Header<'a> {
                 });
                 groups.len() - 1
             });
-            queue.1[slot] += 1;
+            alike.counts[slot] += 1;
             match part {
                 Part::Axis(axis) => {
                     groups[group].axes[axis] = Some(column);
@@ -325,7 +348,7 @@ fn labels(groups: &[&Group<'_>], ranks: &[Rank]) -> Vec<Label> {
     let own = if is_count || is_short { Rank::Aside } else { Rank::Main };
     let rank = |row: usize| ranks.get(row).copied().unwrap_or(own);
     let mut order = Vec::from_iter((0..=stems).filter(|&row| is_named(row)));
-    order.sort_by_key(|&row| rank(row));
+    cold_sort::by_key(&mut order, |&row| rank(row));
     let mut chosen = Vec::new();
     for &row in &order {
         let mut more = [&chosen[..], &[row]].concat();

@@ -34,7 +34,10 @@ pub fn open(
 
     let mut rows = section(&text, grid, &all, header.end, notes);
     drop_bare_rows(grid, &mut rows, !keys.clocks.is_empty(), notes);
-    keys.identities[0].iter().for_each(|&column| drop_unowned_rows(grid, &mut rows, column, notes));
+    keys.identities
+        .sure
+        .iter()
+        .for_each(|&column| drop_unowned_rows(grid, &mut rows, column, notes));
     let (rate, count) = (settings.rate(), settings.frames().map(|(_, span)| span));
     let plan =
         Plan { delimiter, rows, points, keys, width: Some(width), blank: "NaN", rate, count };

@@ -238,6 +238,7 @@ impl Editor<'_> {
         let Table { plan, index, slots, text, .. } = self.table;
         let (old, new) = (vec![f64::NAN; self.table.stride], self.values(frame, identity));
         let mut template = self.table.grid().cells(&plan.rows[self.templates[identity]]);
+        // Another row of the same frame spells its clocks as the file does.
         let fellow = self.table.row_at[frame * index.names.len()..][..index.names.len()]
             .iter()
             .flatten()
@@ -251,13 +252,10 @@ impl Editor<'_> {
                     let change = self.change(&old, new, slot).unwrap_or(Change::Blank);
                     self.append(change, column + 1 == self.is_constant.len(), copy);
                 }
-                (_, Some(_), _) if let Some(&row) = fellow => copy.extend(
-                    self.table
-                        .grid()
-                        .cells(&plan.rows[row as usize])
-                        .nth(column)
-                        .map_or(&[][..], |it| &text.bytes[it]),
-                ),
+                (_, Some(_), _) if let Some(&row) = fellow => {
+                    let cell = self.table.grid().cells(&plan.rows[row as usize]).nth(column);
+                    copy.extend(cell.map_or(&[][..], |it| &text.bytes[it]));
+                }
                 (_, Some((values, decimals)), _) => self.append_digits(copy, |copy| {
                     copy.extend(format!("{:.decimals$}", values[frame]).bytes())
                 }),

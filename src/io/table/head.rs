@@ -175,7 +175,7 @@ impl Head {
         for (place, values) in (0..counters).map(column).enumerate() {
             match is_whole(&values) {
                 true if place == 0 => keys.clocks.push((place, Clock::Counter)),
-                true => keys.identities[1].push(place),
+                true => keys.identities.named.push(place),
                 false => keys.clocks.push((place, Clock::Time { per_second: None })),
             }
         }

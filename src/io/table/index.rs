@@ -77,9 +77,8 @@ impl Index {
         ranks.iter_mut().for_each(|rank| *rank = timeline.frames[*rank]);
         let places =
             ranks.into_iter().zip(&owners.of_rows).map(|(frame, &it)| [frame, order[it]]).collect();
-        let mut names = Vec::from_iter(order.iter().zip(&owners.names));
-        names.sort_unstable();
-        let names = names.into_iter().map(|(_, name)| Label::from_cell(name)).collect();
+        let mut names = vec![Label::from(""); order.len()];
+        order.iter().zip(&owners.names).for_each(|(&at, name)| names[at] = Label::from_cell(name));
         Ok(Self { places, names, clocks, timeline })
     }
 

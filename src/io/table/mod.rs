@@ -150,7 +150,9 @@ impl Table {
         let mut unused =
             Vec::from_iter(slots().filter(|&slot| !column(slot).any(|it| it.abs() > 0.0)));
         // A few such columns are of points that were never seen.
-        unused.truncate(if 2 * unused.len() > slots().count() { usize::MAX } else { 0 });
+        if 2 * unused.len() <= slots().count() {
+            unused.clear();
+        }
         unused.extend(slots().filter(is_tally));
         if !unused.is_empty() {
             notes.push(format!(
@@ -167,12 +169,14 @@ impl Table {
     /// The number of points that have a position, and too low a confidence.
     pub fn hidden(&self) -> usize {
         let rated = self.stride - self.plan.points.columns.len();
+        if rated == 0 {
+            return 0;
+        }
         let is_hidden = |record: &[f64], point| {
             self.is_hidden(record, point) && !record[point * self.plan.points.dims].is_nan()
         };
         self.records
             .par_chunks(self.stride)
-            .take(if rated > 0 { usize::MAX } else { 0 })
             .map(|record| (0..rated).filter(|&it| is_hidden(record, it)).count())
             .sum()
     }

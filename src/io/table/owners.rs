@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::cells;
-use super::columns::Keys;
+use super::columns::{Identities, Keys};
 use super::index::Rows;
+use crate::io::cold_sort;
 
 #[derive(Clone)]
 pub(super) struct Owners {
@@ -22,7 +23,7 @@ impl Owners {
     /// By the columns that are named for it, and by those in which owners plainly take turns. With
     /// no clock to go by, that is any column that goes round and round.
     pub fn new(rows: Rows<'_>, keys: &Keys, has_clock: bool) -> Self {
-        let ([sure, named, spare], count) = (&keys.identities, rows.spans.len());
+        let (Identities { sure, named, spare }, count) = (&keys.identities, rows.spans.len());
         let recurs = |column: usize| {
             let mut cells = rows.spans.iter().take(1 << 10).map(|row| rows.grid.cell(row, column));
             let (first, second) = (cells.next(), cells.next());
@@ -35,15 +36,13 @@ impl Owners {
             let split = owners.split(rows, *column);
             let (period, turns) =
                 (split.names.len(), split.of_rows.chunk_by(|a, b| a == b).count());
-            let is_identity = match () {
-                () if sure.contains(column) => true,
-                () if named.contains(column) => {
-                    2 * period <= count && (4 * turns > 3 * count || !has_clock)
-                }
-                () => {
-                    4 * period <= count
-                        && split.of_rows.iter().enumerate().all(|(row, &it)| it == row % period)
-                }
+            let is_identity = if sure.contains(column) {
+                true
+            } else if named.contains(column) {
+                2 * period <= count && (4 * turns > 3 * count || !has_clock)
+            } else {
+                4 * period <= count
+                    && split.of_rows.iter().enumerate().all(|(row, &it)| it == row % period)
             };
             if is_identity && period > owners.names.len() {
                 owners = split;
@@ -85,7 +84,7 @@ impl Owners {
     pub fn told_apart(&self, rows: Rows<'_>, keys: &Keys, stamps: &[f64]) -> Option<Self> {
         let (mut owners, mut repeats) = (self.clone(), self.repeats(stamps).len());
         let frames = stamps.len() - Self::one(stamps.len()).repeats(stamps).len();
-        let [_, named, spare] = &keys.identities;
+        let Identities { named, spare, .. } = &keys.identities;
         for column in named.iter().chain(spare) {
             if repeats == 0 {
                 break;
@@ -123,7 +122,7 @@ impl Owners {
         let numbers: Vec<Vec<i64>> =
             self.names.iter().map(numbers).collect::<Option<_>>().unwrap_or_default();
         let mut owners = Vec::from_iter(0..self.names.len());
-        owners.sort_by_key(|&owner| numbers.get(owner));
+        cold_sort::by_key(&mut owners, |&owner| numbers.get(owner));
         let mut places = vec![0; owners.len()];
         owners.into_iter().enumerate().for_each(|(place, owner)| places[owner] = place);
         places
