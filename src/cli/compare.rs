@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::io::{self, Description, Format, Precision, Recording, Staged, Writer};
-use crate::metrics::{self, Comparison};
-use crate::render::{ColourScale, Panel, Scene};
-use crate::{Observations, Scalar, Sequence, Shape};
 use clap::Args;
 
 use crate::cli::console::{self, figure, row};
 use crate::cli::pictures::{self, ViewArgs};
-use crate::cli::{Result, input, outputs};
+use crate::cli::{Result, describe, graphs, outputs};
+use crate::io::{self, Description, Format, Precision, Recording, Staged};
+use crate::metrics::{self, Comparison};
+use crate::render::{ColourScale, Panel, Scene};
+use crate::{Observations, Scalar, Sequence, Shape};
 
 #[derive(Args)]
 pub struct Compare {
@@ -54,10 +54,11 @@ impl Compare {
         if description.faces.is_empty() {
             description.faces = both[1].description().faces.clone();
         }
-        description.faces = input::faces(self.mesh.clone().map(Into::into).as_ref(), &description)?;
+        description.faces =
+            graphs::faces(self.mesh.clone().map(Into::into).as_ref(), &description)?;
         self.view.check(description.shape)?;
 
-        let units = description.units.as_ref().map(|units| format!(" {units}")).unwrap_or_default();
+        let units = describe::unit_suffix(&description);
         let score =
             |score: crate::Result<f64>| score.map_or_else(|it| format!("none: {it}"), figure);
         let distances = |it: &Comparison| {
@@ -68,7 +69,7 @@ impl Compare {
         };
         let mut rows =
             vec![("KG error", score(comparison.kg_error())), ("NMSE", score(comparison.nmse()))];
-        if let Some(graph) = input::graph(&description.faces, description.shape.points)? {
+        if let Some(graph) = graphs::graph(&description.faces, description.shape.points)? {
             rows.push(("NMSVE", score(metrics::nmsve(&truth, &result, &graph))));
         }
         rows.push(("distance", distances(&comparison)));
@@ -87,7 +88,7 @@ impl Compare {
             let frame = self.view.frame.unwrap_or_else(|| worst_frame(&comparison));
             outputs::commit([self.draw(path, frame, description, &truth, &result)?])?;
         }
-        both.iter().flat_map(input::notes).for_each(console::note);
+        both.iter().flat_map(describe::notes).for_each(console::note);
         rows.into_iter().try_for_each(|(name, value)| row(name, value))
     }
 
@@ -105,7 +106,7 @@ impl Compare {
         let errors = metrics::distances(&still(truth)?, &result)?;
         if Format::of(path) == Some(Format::Ply) {
             description.colours = ColourScale::fit(&errors).colours(&errors);
-            let mut writer = outputs::writer(|| Writer::create(path, &description))?;
+            let mut writer = outputs::create(path, &description)?;
             writer.write(&result)?;
             return Ok(writer.finish()?);
         }

@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::io::Writer;
 use clap::Args;
 
 use crate::cli::input::{self, InputArgs, with_scalar};
-use crate::cli::{Result, console, outputs};
+use crate::cli::{Result, console, describe, outputs};
 
 #[derive(Args)]
 pub struct Convert {
@@ -20,15 +19,15 @@ pub struct Convert {
 impl Convert {
     pub fn execute(&self) -> Result<()> {
         let recording = self.input.open()?;
-        let mut writer = outputs::writer(|| Writer::like(&self.output, &recording))?;
+        let mut writer = outputs::copy(&self.output, &recording)?;
         for frames in input::windows(&recording) {
             with_scalar!(recording, T => writer.write(&recording.read_frames::<T>(frames)?))?;
         }
         let format = writer.format();
         outputs::commit([writer.finish()?])?;
-        input::notes(&recording)
+        describe::notes(&recording)
             .into_iter()
-            .chain(input::losses(&recording, format))
+            .chain(describe::losses(&recording, format))
             .for_each(console::note);
         console::tell(format_args!("wrote {} as {format}", recording.description().shape));
         Ok(())

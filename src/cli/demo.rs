@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
+use clap::Args;
+
+use crate::cli::console::{figure, print, row};
+use crate::cli::{Result, outputs, pictures, track};
 use crate::io;
 use crate::render::{Panel, Picture, Plot, Scene};
 use crate::solvers::{Auto, Copc, Scopc, Spline};
 use crate::synthetic::{self, Animation, Damage};
 use crate::tracking::Tracker;
 use crate::{Observations, Sequence, Solution, Solver, metrics};
-use clap::Args;
-
-use crate::cli::console::{figure, print, row};
-use crate::cli::{Result, outputs, pictures, track};
 
 /// The known shares of the sweep.
 const SHARES: [f64; 5] = [0.1, 0.2, 0.3, 0.5, 0.7];

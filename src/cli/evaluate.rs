@@ -1,15 +1,16 @@
 //! `pointfill evaluate`.
 
-use crate::io::Recording;
-use crate::solvers::{Evaluation, Status, evaluate};
-use crate::{Scalar, Solver};
 use clap::Args;
 
 use crate::cli::console::{figure, print};
-use crate::cli::input::{self, InputArgs, with_scalar};
+use crate::cli::graphs::GraphArgs;
+use crate::cli::input::{InputArgs, with_scalar};
 use crate::cli::method::{Method, SettingArgs};
 use crate::cli::run::RunArgs;
-use crate::cli::{Result, console};
+use crate::cli::{Result, console, describe};
+use crate::io::{Recording, cold_sort};
+use crate::solvers::{Evaluation, Status, evaluate};
+use crate::{Scalar, Solver};
 
 #[derive(Args)]
 pub struct Evaluate {
@@ -32,7 +33,7 @@ pub struct Contest {
     #[arg(default_value = "auto,local-rank,marker-gp,smoother,scopc,copc,spline,linear")]
     methods: Vec<Method>,
     #[command(flatten)]
-    graphs: input::GraphArgs,
+    graphs: GraphArgs,
     #[command(flatten)]
     settings: SettingArgs,
     #[command(flatten)]
@@ -43,7 +44,7 @@ impl Evaluate {
     pub fn execute(&self) -> Result<()> {
         let recording = self.input.open()?;
         let table = self.contest.table(&recording)?;
-        input::notes(&recording).iter().for_each(console::note);
+        describe::notes(&recording).iter().for_each(console::note);
         let units = recording.description().units.as_deref().unwrap_or("the input's units");
         let hidden = console::count(table.first().map_or(0, |row| row.hidden), "observation");
         print(format_args!("Errors in {units}, on {hidden} hidden in the shape of the gaps\n"))?;
@@ -68,8 +69,13 @@ impl Evaluate {
 impl Contest {
     /// The best comes first.
     pub fn table(&self, recording: &Recording) -> Result<Vec<Evaluation>> {
+        let RunArgs { max_gap, max_uncertainty, no_extrapolate, .. } = self.run;
+        if max_gap.is_some() || max_uncertainty.is_some() || no_extrapolate {
+            let flags = "--max-gap, --max-uncertainty and --no-extrapolate";
+            return Err(format!("evaluate scores every hidden point; {flags} are for fill").into());
+        }
         let mut table = with_scalar!(recording, T => self.rows::<T>(recording)?);
-        table.sort_by(|a, b| a.unfilled.cmp(&b.unfilled).then(a.rms.total_cmp(&b.rms)));
+        cold_sort::by(&mut table, |a, b| a.unfilled.cmp(&b.unfilled).then(a.rms.total_cmp(&b.rms)));
         Ok(table)
     }
 
@@ -82,9 +88,6 @@ impl Contest {
             |&method: &Method| self.settings.solver(method, mesh.as_ref(), complete.as_ref());
         let solvers = self.methods.iter().map(build).collect::<Result<Vec<_>>>()?;
         let solvers: Vec<&dyn Solver<T>> = solvers.iter().map(AsRef::as_ref).collect();
-        if self.run.max_uncertainty.is_some() || self.run.no_extrapolate {
-            return Err("evaluate scores every hidden point; --max-uncertainty and --no-extrapolate are for fill".into());
-        }
         Ok(evaluate(&observed, &solvers, self.run.with_bar()?)?)
     }
 }

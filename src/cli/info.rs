@@ -5,13 +5,13 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use crate::io::{self, Description, Precision, Recording};
-use crate::{Scalar, Shape, render};
 use clap::Args;
 
 use crate::cli::console::{self, count, row};
 use crate::cli::input::{self, InputArgs, with_scalar};
-use crate::cli::{Result, outputs, pictures};
+use crate::cli::{Result, describe, outputs, pictures};
+use crate::io::{self, Description, Precision, Recording};
+use crate::{Scalar, Shape, render};
 
 /// The number of gaps that are listed.
 const LONGEST: usize = 5;
@@ -40,16 +40,15 @@ struct Census {
 impl Info {
     pub fn execute(&self) -> Result<()> {
         let recording = self.input.open()?;
-        with_scalar!(recording, T => self.describe::<T>(&recording))
-    }
-
-    fn describe<T: Scalar>(&self, recording: &Recording) -> Result<()> {
-        let (description, census) = (recording.description(), Census::take::<T>(recording)?);
+        let description = recording.description();
+        let census = with_scalar!(recording, T => Census::take::<T>(&recording)?);
         if let Some(path) = &self.chart {
             io::check_outputs(&self.input.paths().collect::<Vec<_>>(), &[path])?;
             outputs::check_file(path, &["png"])?;
             let labels: Vec<_> = description.labels.iter().map(ToString::to_string).collect();
-            let chart = render::gap_chart(&recording.observations::<T>()?, &labels)?;
+            let chart = with_scalar!(recording, T => {
+                render::gap_chart(&recording.observations::<T>()?, &labels)?
+            });
             outputs::commit([pictures::stage(path, &chart)?])?;
         }
         let Description { shape, precision, rate, units, faces, .. } = description;
@@ -63,7 +62,7 @@ impl Info {
             row("faces", faces.len())?;
         }
         census.print(description)?;
-        input::notes(recording).iter().try_for_each(|note| row("note", note))
+        describe::notes(&recording).iter().try_for_each(|note| row("note", note))
     }
 }
 
@@ -110,7 +109,7 @@ impl Census {
         row("missing", format_args!("{share:.2}% ({} of {all})", self.missing))?;
         row("empty frames", self.empty_frames)?;
         let unseen = self.unseen_since.iter().enumerate().filter(|&(_, &since)| since == 0);
-        let names: Vec<_> = unseen.map(|(point, _)| input::name(description, point)).collect();
+        let names: Vec<_> = unseen.map(|(point, _)| describe::name(description, point)).collect();
         match names.len() {
             0 => row("never seen", 0)?,
             count => row("never seen", format_args!("{count}: {}", console::list(names.iter())))?,
@@ -118,7 +117,7 @@ impl Census {
         for (rank, (Reverse(length), first, point)) in
             self.gaps.into_sorted_vec().into_iter().enumerate()
         {
-            let (name, last) = (input::name(description, point), first + length - 1);
+            let (name, last) = (describe::name(description, point), first + length - 1);
             let gap = format!("{} of point {name} ({first} to {last})", count(length, "frame"));
             row(if rank == 0 { "longest gaps" } else { "" }, gap)?;
         }

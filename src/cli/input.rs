@@ -1,16 +1,15 @@
-//! The flags that say what to read, and what the user is told about the reading.
+//! The flags that say what to read.
 
 use std::ffi::OsString;
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use crate::graph::Graph;
-use crate::io::{self, Axes, Description, Format, Held, ReadOptions, Recording, Zeros};
-use crate::{Scalar, Sequence, Shape};
 use clap::{Args, ValueEnum};
 
-use crate::cli::{Result, console};
+use crate::Shape;
+use crate::cli::Result;
+use crate::io::{self, Axes, Held, ReadOptions, Recording, Zeros};
 
 /// Evaluates `$body` with `$T` as the scalar of a recording's precision.
 macro_rules! with_scalar {
@@ -73,6 +72,14 @@ impl Input {
     /// With no number taken for a placeholder.
     pub fn open_plain(&self) -> Result<Recording> {
         self.open_with(ReadOptions { zeros: Zeros::Real, ..ReadOptions::default() })
+    }
+
+    /// The polygons that it holds, as those of a mesh of `points` vertices.
+    pub fn faces(&self, points: usize) -> Result<Vec<Vec<usize>>> {
+        Ok(match &self.held {
+            Some(held) => held.faces(points)?,
+            None => io::read_faces(&self.path, points)?,
+        })
     }
 
     fn open_with(&self, mut options: ReadOptions) -> Result<Recording> {
@@ -178,98 +185,6 @@ impl ReadArgs {
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.mask.iter().chain(&self.confidence).filter_map(Input::file)
     }
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Graph")]
-pub struct GraphArgs {
-    /// Faces that join the points: an NPY array, or a PLY or OBJ file [default: the input's]
-    #[arg(long, value_name = "FACES")]
-    mesh: Option<Input>,
-    /// Do not use the input's own faces as the graph
-    #[arg(long, conflicts_with = "mesh")]
-    no_mesh: bool,
-    /// A complete sequence that gives the graphs and nothing else
-    #[arg(long, value_name = "COMPLETE")]
-    graph_from: Option<Input>,
-}
-
-impl GraphArgs {
-    /// The files that no output may replace.
-    pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.mesh.iter().chain(&self.graph_from).filter_map(Input::file)
-    }
-
-    /// The flag by which the user gave a graph, if any.
-    pub fn flag(&self) -> Option<&'static str> {
-        self.mesh.as_ref().map(|_| "--mesh").or(self.graph_from.as_ref().map(|_| "--graph-from"))
-    }
-
-    pub fn faces(&self, description: &Description) -> Result<Vec<Vec<usize>>> {
-        faces(self.mesh.as_ref(), description)
-    }
-
-    /// The graph of `faces`, and the complete sequence that gives the graphs.
-    pub fn load<T: Scalar>(
-        &self,
-        faces: &[Vec<usize>],
-        shape: Shape,
-    ) -> Result<(Option<Graph>, Option<Sequence<T>>)> {
-        let mesh = graph(if self.no_mesh { &[] } else { faces }, shape.points)?;
-        let read = |input: &Input| Result::<_>::Ok(input.open()?.read()?);
-        Ok((mesh, self.graph_from.as_ref().map(read).transpose()?))
-    }
-}
-
-/// How the recording was understood. Ask after its frames have been read.
-pub fn notes(recording: &Recording) -> Vec<String> {
-    let (real, dims) = (recording.zeros().real, recording.description().shape.dims);
-    let missing = recording
-        .placeholders()
-        .iter()
-        .map(|&(constant, count)| (constant, count, "missing", "real"));
-    let readings = missing.chain((real > 0).then_some((0.0, real, "real", "missing")));
-    let note = |(constant, count, reading, other): (f64, _, _, _)| {
-        let points = console::count(count, "point");
-        // The shortest spelling, as the file most likely has it.
-        let constant = format!("{:?}", constant as f32);
-        match constant.trim_end_matches(".0") {
-            "inf" => format!("{points} at infinity taken as missing"),
-            it => format!(
-                "{points} at exactly {} taken as {reading} (or use --zeros {other})",
-                vec![it; dims].join(",")
-            ),
-        }
-    };
-    recording.notes().iter().cloned().chain(readings.map(note)).collect()
-}
-
-/// What a new file of `format` has no room for.
-pub fn losses(recording: &Recording, format: Format) -> Option<String> {
-    let keeps_cuts =
-        format == recording.format() || matches!(format, Format::Csv | Format::Tsv | Format::Trc);
-    (!keeps_cuts && !recording.description().cuts.is_empty())
-        .then(|| format!("{format} cannot mark a jump, so its frames just follow each other"))
-}
-
-/// A point's label, or else its index.
-pub fn name(description: &Description, point: usize) -> String {
-    let label = description.labels.get(point).filter(|label| !label.as_bytes().is_empty());
-    label.map_or_else(|| point.to_string(), ToString::to_string)
-}
-
-/// The faces of the `mesh` file, or else the recording's own.
-pub fn faces(mesh: Option<&Input>, description: &Description) -> Result<Vec<Vec<usize>>> {
-    match mesh {
-        Some(Input { held: Some(held), .. }) => Ok(held.faces(description.shape.points)?),
-        Some(Input { path, .. }) => Ok(io::read_faces(path, description.shape.points)?),
-        None => Ok(description.faces.clone()),
-    }
-}
-
-/// The graph of the sides of `faces`, if there are any.
-pub fn graph(faces: &[Vec<usize>], points: usize) -> Result<Option<Graph>> {
-    Ok((!faces.is_empty()).then(|| Graph::from_faces(points, faces)).transpose()?)
 }
 
 /// Runs of frames that cover the recording, each a few tens of megabytes at most.

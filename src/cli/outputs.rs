@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::Shape;
-use crate::io::{self, Description, Staged, Writer};
-
 use crate::cli::Result;
+use crate::io::{self, Description, Recording, Staged, Writer};
 
 /// The hidden files and folders made so far. Whoever makes or commits one holds the lock, so a
 /// signal's clean-up runs before or after, never between.
@@ -16,8 +15,26 @@ fn hidden() -> MutexGuard<'static, Vec<PathBuf>> {
     HIDDEN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Starts a new file or folder.
+pub fn create<'a>(path: &Path, description: &'a Description) -> Result<Writer<'a>> {
+    writer(|| Writer::create(path, description))
+}
+
+/// Starts a copy of `recording`.
+pub fn copy<'a>(path: &Path, recording: &'a Recording) -> Result<Writer<'a>> {
+    writer(|| Writer::like(path, recording))
+}
+
+pub fn stage_bytes(path: &Path, content: &[u8]) -> Result<Staged> {
+    stage(|| Staged::bytes(path, content))
+}
+
+pub fn stage_mask(path: &Path, flags: &[bool], points: usize) -> Result<Staged> {
+    stage(|| io::stage_mask(path, flags, points))
+}
+
 /// Starts a writer whose files an interruption removes.
-pub fn writer<'a>(start: impl FnOnce() -> io::Result<Writer<'a>>) -> Result<Writer<'a>> {
+fn writer<'a>(start: impl FnOnce() -> io::Result<Writer<'a>>) -> Result<Writer<'a>> {
     let mut hidden = hidden();
     let writer = start()?;
     hidden.push(writer.staging_path().to_owned());
@@ -25,7 +42,7 @@ pub fn writer<'a>(start: impl FnOnce() -> io::Result<Writer<'a>>) -> Result<Writ
 }
 
 /// Stages a file that an interruption removes.
-pub fn stage(make: impl FnOnce() -> io::Result<Staged>) -> Result<Staged> {
+fn stage(make: impl FnOnce() -> io::Result<Staged>) -> Result<Staged> {
     let mut hidden = hidden();
     let staged = make()?;
     hidden.push(staged.path().to_owned());
@@ -44,7 +61,7 @@ pub fn check_file(path: &Path, extensions: &[&str]) -> Result<()> {
         let known = extensions.join(" or .");
         return Err(format!("{}: the name must end in .{known}", path.display()).into());
     }
-    stage(|| Staged::bytes(path, &[])).map(drop)
+    stage_bytes(path, &[]).map(drop)
 }
 
 /// The description of a table with a radius for each point `of` a sequence.

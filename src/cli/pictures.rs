@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use crate::io::{Description, Staged};
-use crate::render::{Panel, Picture, Scene, Up};
-use crate::{Observations, Scalar, Shape, Solution};
 use clap::{Args, ValueEnum};
 
 use crate::cli::{Result, outputs};
+use crate::io::{Description, Staged};
+use crate::render::{Panel, Picture, Scene, Up};
+use crate::{Observations, Scalar, Shape, Solution};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Axis {
@@ -93,8 +93,7 @@ fn least_certain<T: Scalar>(solution: &Solution<T>) -> usize {
 }
 
 pub fn stage(path: &Path, picture: &Picture) -> Result<Staged> {
-    let png = picture.to_png()?;
-    outputs::stage(|| Staged::bytes(path, &png))
+    outputs::stage_bytes(path, &picture.to_png()?)
 }
 
 /// Each polygon as a fan.

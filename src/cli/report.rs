@@ -3,24 +3,25 @@
 use std::ops::Range;
 use std::path::Path;
 
-use crate::io::{Description, Label, Staged};
-use crate::solvers::{Progress, Report, Suspect};
 use serde_json::{Map, Value, json};
 
-use crate::cli::{Result, outputs};
+use crate::Error;
+use crate::cli::{Result, describe, outputs};
+use crate::io::{Description, Label, Staged, cold_sort};
+use crate::solvers::{Progress, Report, Suspect};
 
 /// Frames and points count from zero, and a number that is not finite is null.
 pub fn json(report: &Report, description: &Description, notes: &[String]) -> Value {
     // JSON has escapes of its own.
-    let name = |point: usize| {
-        let label = description.labels.get(point).filter(|label| !label.as_bytes().is_empty());
-        label.map_or_else(|| point.to_string(), |label| label.to_string_lossy().into_owned())
-    };
+    let name = |point| describe::label(description, point).to_string_lossy().into_owned();
     let iteration = |Progress { stage, iteration, residual, elapsed, .. }: &Progress| {
         let seconds = elapsed.as_secs_f64();
         json!({ "stage": stage, "iteration": iteration, "residual": residual, "seconds": seconds })
     };
     let candidate = |&(method, error): &(&str, f64)| json!({ "method": method, "error": error });
+    let part = |&(method, share): &(&str, f64)| json!({ "method": method, "share": share });
+    let failure =
+        |(method, error): &(&str, Error)| json!({ "method": method, "error": error.to_string() });
     let settings = report.settings.iter().map(|&(name, value)| (name.to_owned(), value.into()));
     let unfillable = report.unfillable_points.iter().copied().map(&name);
     let entries =
@@ -57,8 +58,8 @@ pub fn json(report: &Report, description: &Description, notes: &[String]) -> Val
         "settings": settings.collect::<Map<_, _>>(),
         "noise": report.noise,
         "expected_error": report.expected_error,
-        "blend": report.blend.iter().map(|(method, share)| json!({ "method": method, "share": share })).collect::<Value>(),
-        "failures": report.failures.iter().map(|(method, error)| json!({ "method": method, "error": error.to_string() })).collect::<Value>(),
+        "blend": report.blend.iter().map(part).collect::<Value>(),
+        "failures": report.failures.iter().map(failure).collect::<Value>(),
         "candidates": report.candidates.iter().map(candidate).collect::<Value>(),
     })
 }
@@ -72,16 +73,18 @@ pub fn swaps(suspects: &[Suspect]) -> Vec<Swap> {
         it.belongs_to.map(|to| ([it.point.min(to), it.point.max(to)], it.frames.clone()))
     };
     let mut swaps = Vec::from_iter(suspects.iter().filter_map(swap));
-    swaps.sort_by_key(|(points, frames)| (*points, frames.start));
+    cold_sort::by_key(&mut swaps, |(points, frames)| (*points, frames.start));
     swaps.dedup_by(|next, last| {
         let touches = next.0 == last.0 && next.1.start <= last.1.end;
-        last.1.end = last.1.end.max(if touches { next.1.end } else { 0 });
+        if touches {
+            last.1.end = last.1.end.max(next.1.end);
+        }
         touches
     });
-    swaps.sort_by_key(|(_, frames)| frames.start);
+    cold_sort::by_key(&mut swaps, |(_, frames)| frames.start);
     swaps
 }
 
 pub fn stage(path: &Path, json: &Value) -> Result<Staged> {
-    outputs::stage(|| Staged::bytes(path, format!("{json}\n").as_bytes()))
+    outputs::stage_bytes(path, format!("{json}\n").as_bytes())
 }

@@ -4,12 +4,12 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::solvers::Progress;
-use crate::{Run, Scalar};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::cli::Result;
+use crate::solvers::Progress;
+use crate::{Run, Scalar};
 
 /// The bar's length.
 const STEPS: f64 = 1000.0;

@@ -3,29 +3,13 @@
 use std::process::{Command, Stdio};
 
 use pointfill::io;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::*;
-
-const PROGRAM: &str = env!("CARGO_BIN_EXE_pointfill");
 
 /// A toe with a gap of two frames that is lost again at the end, and a heel that is never seen.
 const TRIAL: &str =
     "time,toe_x,toe_y,heel_x,heel_y\n0,1,1,,\n0.1,,,,\n0.2,,,,\n0.3,4,7,,\n0.4,,,,\n";
-
-pub fn command(scratch: &Scratch, line: &str) -> Command {
-    let mut command = Command::new(PROGRAM);
-    command.args(line.split(' ')).current_dir(scratch.path(""));
-    command
-}
-
-/// Standard output and standard error of a command that succeeds.
-pub fn run(scratch: &Scratch, line: &str) -> (String, String) {
-    let done = command(scratch, line).output().unwrap();
-    let [out, err] = [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    assert!(done.status.success(), "{line}: {err}");
-    (out, err)
-}
 
 #[test]
 fn fill_writes_the_copy_the_mask_and_the_report_and_names_what_is_left() {
@@ -45,7 +29,7 @@ fn fill_writes_the_copy_the_mask_and_the_report_and_names_what_is_left() {
         epsilon = 1e-12
     );
     assert!(scratch.bytes("m.npy").ends_with(&[0, 0, 1, 0, 1, 0, 0, 0, 1, 0]));
-    let report: Value = serde_json::from_str(&scratch.text("r.json")).unwrap();
+    let report = scratch.json("r.json");
     let expected = json!({
         "method": "linear", "filled": 3, "unfilled": 5, "rate": 10.0, "empty_frames": [1, 2, 4],
         "unfillable_labels": ["heel"], "extrapolated_runs": [[0, 4, 4]], "rejected_observations": [],
@@ -102,6 +86,10 @@ fn bad_input_gets_one_line_and_no_output() {
         ("fill in.csv -o out.npy --method spline --effort quick", "--effort needs --method auto"),
         ("fill in.csv -o out.npy --method copc --xi 1", "--boundary-weight needs --method dcopc"),
         ("fill in.csv -o out.npy --method marker-gp --mesh seen.npy", "--mesh needs --method"),
+        (
+            "fill in.csv -o out.npy --method linear --graph-from in.csv --picture p.png",
+            "--graph-from needs --method",
+        ),
         ("fill poses.h5 -o out.npy", "Python package"),
         ("fill cut.npy -o out.npy --axes points,xy", "must be the frames"),
         ("fill in.csv -o out.xyz", "no known format"),
@@ -111,6 +99,8 @@ fn bad_input_gets_one_line_and_no_output() {
         ("fill in.csv -o out.npy --report in.csv", "overwrite the input"),
         ("fill in.csv -o out.npy --mask seen.npy --save-mask seen.npy", "overwrite the input"),
         ("fill in.csv -o out.npy --save-mask out.npy", "two outputs"),
+        ("evaluate in.csv --max-gap 1", "are for fill"),
+        ("evaluate in.csv --no-extrapolate", "are for fill"),
         ("convert in.csv -o in.csv", "overwrite the input"),
         ("compare in.csv empty.npy", "were expected"),
         ("demo --known 2", "2"),

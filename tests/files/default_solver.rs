@@ -4,7 +4,6 @@ use pointfill::synthetic::{self, Damage};
 use pointfill::{Sequence, Shape, io, metrics};
 use serde_json::{Value, json};
 
-use crate::command_line::{command, run};
 use crate::support::*;
 
 /// Writes a damaged body to `in.npy`, and returns the truth.
@@ -20,7 +19,7 @@ fn kg(scratch: &Scratch, truth: &Sequence<f32>, name: &str) -> f64 {
 }
 
 fn report(scratch: &Scratch) -> Value {
-    serde_json::from_str(&scratch.text("r.json")).unwrap()
+    scratch.json("r.json")
 }
 
 fn refusal(scratch: &Scratch, line: &str) -> String {
@@ -101,11 +100,7 @@ fn a_confidence_of_zero_or_below_the_least_is_missing() {
     for (line, wanted) in
         [("-o out.npy --confidence short.npy", "(99, 8)"), ("-o c.npy --confidence c.npy", "c.npy")]
     {
-        let done = command(&scratch, &format!("fill in.npy {line}")).output().unwrap();
-        assert!(
-            !done.status.success() && String::from_utf8(done.stderr).unwrap().contains(wanted),
-            "{line}"
-        );
+        assert_refused(&scratch, &format!("fill in.npy {line}"), wanted);
     }
 }
 
@@ -205,11 +200,7 @@ fn a_reference_is_matched_by_label_and_brought_to_the_inputs_units() {
         ("fill walk.trc -o no.npy --reference static.trc --method linear", "a reference needs"),
         ("fill walk.trc -o static.trc --reference static.trc", "static.trc"),
     ] {
-        let done = command(&scratch, line).output().unwrap();
-        assert!(
-            done.status.code() == Some(1) && String::from_utf8_lossy(&done.stderr).contains(cause),
-            "{line}"
-        );
+        assert_refused(&scratch, line, cause);
     }
 }
 

@@ -1,8 +1,7 @@
 //! A day in a motion lab: batches, skipped markers, lists of gaps and pictures.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::command_line::{command, run};
 use crate::support::*;
 
 /// Four markers that move together at 50 Hz. The toe has a gap and a spike, and the ghost is lost.
@@ -57,11 +56,7 @@ fn a_batch_goes_on_past_a_bad_file_and_gives_what_single_fills_give() {
         ("fill a.csv one/a.csv -o two", "two outputs"),
         ("fill a.csv c.csv -o all.csv", "names a folder"),
     ] {
-        let done = command(&scratch, line).output().unwrap();
-        assert!(
-            !done.status.success() && String::from_utf8_lossy(&done.stderr).contains(cause),
-            "{done:?}"
-        );
+        assert_refused(&scratch, line, cause);
     }
     assert_eq!(scratch.text("a.csv"), trial(100));
 }
@@ -79,14 +74,13 @@ fn skipped_markers_stay_as_they_are_and_teach_nothing() {
         run(&scratch, &format!("fill other.csv -o other.npy {flags}"));
         assert_same(&column("out.npy", 3), &column("in.csv", 3));
         assert_eq!(column("out.npy", 0), column("other.npy", 0));
-        let report: Value = serde_json::from_str(&scratch.text("r.json")).unwrap();
+        let report = scratch.json("r.json");
         assert_eq!(
             [&report["skipped_runs"], &report["unfillable_points"]],
             [&json!([[3, 90, 99]]), &json!([])]
         );
     }
-    let done = command(&scratch, "fill in.csv -o no.npy --skip knee,elbow").output().unwrap();
-    assert!(String::from_utf8_lossy(&done.stderr).contains("--skip names elbow"), "{done:?}");
+    assert_refused(&scratch, "fill in.csv -o no.npy --skip knee,elbow", "--skip names elbow");
 }
 
 #[test]
@@ -138,6 +132,6 @@ fn labels_are_escaped_once_in_json() {
     let scratch = Scratch::new();
     scratch.put("in.csv", "\"a\tb\\c_x\",\"a\tb\\c_y\"\n1,2\n");
     run(&scratch, "fill in.csv -o out.csv --report r.json");
-    let report: Value = serde_json::from_str(&scratch.text("r.json")).unwrap();
+    let report = scratch.json("r.json");
     assert_eq!(report["labels"], json!(["a\tb\\c"]));
 }

@@ -1,13 +1,15 @@
-//! Temporary folders, and files built byte by byte, independently of the writers.
+//! Temporary folders, runs of the program, and files built byte by byte, independently of the writers.
 
 use std::fs;
 use std::io::{Cursor, Write};
 use std::path::PathBuf;
+use std::process::Command;
 
 use pointfill::io::{self, Description, Precision, ReadOptions, Recording, Writer};
 use pointfill::{Scalar, Sequence, Shape};
 
 pub const NAN: f64 = f64::NAN;
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_pointfill");
 
 pub struct Scratch(tempfile::TempDir);
 
@@ -29,6 +31,10 @@ impl Scratch {
 
     pub fn bytes(&self, name: &str) -> Vec<u8> {
         fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn json(&self, name: &str) -> serde_json::Value {
+        serde_json::from_str(&self.text(name)).unwrap()
     }
 
     pub fn text(&self, name: &str) -> String {
@@ -68,6 +74,28 @@ impl Scratch {
         }
         recording.write(self.path(name), &sequence).unwrap();
     }
+}
+
+pub fn command(scratch: &Scratch, line: &str) -> Command {
+    let mut command = Command::new(PROGRAM);
+    command.args(line.split(' ')).current_dir(scratch.path(""));
+    command
+}
+
+/// Standard output and standard error of a command that succeeds.
+pub fn run(scratch: &Scratch, line: &str) -> (String, String) {
+    let done = command(scratch, line).output().unwrap();
+    let [out, err] = [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(done.status.success(), "{line}: {err}");
+    (out, err)
+}
+
+/// Checks that a command fails on its input, with a message that has `cause`.
+#[track_caller]
+pub fn assert_refused(scratch: &Scratch, line: &str, cause: &str) {
+    let done = command(scratch, line).output().unwrap();
+    let message = String::from_utf8_lossy(&done.stderr);
+    assert!(done.status.code() == Some(1) && message.contains(cause), "{line}: {message}");
 }
 
 /// A description that any format can state.

@@ -2,9 +2,8 @@
 
 use pointfill::io::{self, Description, Precision, Recording, Writer};
 use pointfill::{Sequence, Shape, metrics, synthetic};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::command_line::{command, run};
 use crate::support::*;
 
 #[test]
@@ -36,7 +35,7 @@ fn a_folder_of_scans_becomes_the_template_in_every_frame() {
         (&template.faces, &template.colours)
     );
     assert!(metrics::kg_error(&truth.sequence, &result.read().unwrap()).unwrap() < 3.0);
-    let report: Value = serde_json::from_str(&scratch.text("r.json")).unwrap();
+    let report = scratch.json("r.json");
     assert_eq!(
         [&report["empty_frames"], &report["lost_frames"]],
         [&json!([2]), &json!([])],
@@ -45,7 +44,8 @@ fn a_folder_of_scans_becomes_the_template_in_every_frame() {
     assert_eq!(io::read::<f32>(scratch.path("u.npy")).unwrap().shape(), Shape::new(5, 1000, 1));
     assert_eq!(scratch.bytes("m.npy").rchunks(1000).nth(2).unwrap(), [1; 1000]);
     assert!(scratch.bytes("p.png").starts_with(b"\x89PNG"));
-    run(&scratch, "track scans -o own.npy");
+    let (_, messages) = run(&scratch, "track scans -o own.npy --units Metres");
+    assert!(messages.ends_with(" m\n"), "{messages}");
     assert_eq!(scratch.read("own.npy").len(), 5 * 2000 * 3);
 
     scratch.put("few/0.obj", "v 1 2 3\nv 4 5 7\nv 0 1 0\n");
@@ -57,11 +57,7 @@ fn a_folder_of_scans_becomes_the_template_in_every_frame() {
         ("track body.ply -o no.npy", "a folder"),
         ("track scans -o scans", "overwrite the input"),
     ] {
-        let done = command(&scratch, line).output().unwrap();
-        assert!(
-            done.status.code() == Some(1) && String::from_utf8_lossy(&done.stderr).contains(cause),
-            "{done:?}"
-        );
+        assert_refused(&scratch, line, cause);
     }
     assert_eq!(scratch.list(""), before);
 

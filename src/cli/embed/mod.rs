@@ -15,10 +15,11 @@ pub use self::output::{Floats, Output};
 pub use self::stream::Stream;
 use super::evaluate::Contest;
 use super::fill::{self, Job};
-use super::input::{self, GraphArgs, Input, ReadArgs, with_scalar};
+use super::graphs::{self, GraphArgs};
+use super::input::{Input, ReadArgs, with_scalar};
 pub use super::run::Listener;
 use super::track::{self, Source};
-use crate::cli::Result;
+use crate::cli::{Result, describe, outputs};
 use crate::io::{Held, Recording, Scans, Writer};
 use crate::solvers::{Evaluation, Status};
 use crate::{Scalar, metrics};
@@ -41,12 +42,12 @@ pub fn fill(xyz: Held, call: &Call) -> Result<Output> {
         Vec<T>: Into<Floats>,
     {
         let mut gathered = Gathered::<T>::default();
-        let (summary, staged) = job.solve(recording, recording.format(), |solution| {
+        let (summary, staged) = job.solve(recording, recording.format(), &mut |solution| {
             gathered.add(solution);
             Ok(())
         })?;
         if summary.report.status != Status::Cancelled {
-            super::outputs::commit(staged)?;
+            outputs::commit(staged)?;
         }
         gathered.points = recording.rearrange(gathered.points)?;
         Ok(gathered.finish(recording.description().shape, summary))
@@ -82,7 +83,7 @@ pub fn evaluate(xyz: Held, call: &Call) -> Result<(String, Vec<String>)> {
         })
     };
     let table: Value = contest.table(&recording)?.iter().map(row).collect();
-    Ok((table.to_string(), input::notes(&recording)))
+    Ok((table.to_string(), describe::notes(&recording)))
 }
 
 /// `pointfill track`, on a folder or else on `clouds`. The points that were not seen count as filled.
@@ -94,11 +95,12 @@ pub fn track(folder: Option<PathBuf>, clouds: Vec<Held>, call: &Call) -> Result<
     };
     let (description, tracker) = options.start(&source, None)?;
     let mut gathered = Gathered::<f64>::default();
-    let outcome = options.follow(&source, &description, tracker, &call.listener(), |tracks| {
-        gathered.add_tracks(&tracks);
-        Ok(())
-    })?;
-    super::outputs::commit(outcome.staged)?;
+    let outcome =
+        options.follow(&source, &description, tracker, &call.listener(), &mut |tracks| {
+            gathered.add_tracks(&tracks);
+            Ok(())
+        })?;
+    outputs::commit(outcome.staged)?;
     Ok(gathered.finish_tracks(&description, &outcome.report, outcome.lines))
 }
 
@@ -106,7 +108,7 @@ pub fn track(folder: Option<PathBuf>, clouds: Vec<Held>, call: &Call) -> Result<
 pub fn read(path: PathBuf, call: &Call) -> Result<(Recording, Floats, Vec<String>)> {
     let recording = call.parse::<ReadArgs>()?.open(&path.into())?;
     let points = with_scalar!(recording, T => recording.read::<T>()?.into_values().into());
-    let notes = input::notes(&recording);
+    let notes = describe::notes(&recording);
     Ok((recording, points, notes))
 }
 
@@ -114,7 +116,7 @@ pub fn read(path: PathBuf, call: &Call) -> Result<(Recording, Floats, Vec<String
 pub fn write(recording: &Recording, path: &Path, points: Held) -> Result<Vec<String>> {
     let (points, mut writer) = (Input::from(points).open_plain()?, Writer::like(path, recording)?);
     with_scalar!(points, T => writer.write(&points.read::<T>()?)?);
-    let losses = input::losses(recording, writer.format());
+    let losses = describe::losses(recording, writer.format());
     writer.commit()?;
     Ok(losses.into_iter().collect())
 }
@@ -129,7 +131,7 @@ pub fn compare(metric: &str, truth: Held, result: Held, call: &Call) -> Result<V
         "kg_error" => vec![metrics::kg_error(truth, result)?],
         "nmse" => vec![metrics::nmse(truth, result)?],
         "nmsve" => {
-            let graph = input::graph(&faces, points)?.ok_or("the NMSVE needs faces")?;
+            let graph = graphs::graph(&faces, points)?.ok_or("the NMSVE needs faces")?;
             vec![metrics::nmsve(truth, result, &graph)?]
         }
         _ => metrics::distances(truth, result)?,

@@ -5,7 +5,7 @@ use super::{Call, Floats, Output};
 use crate::cli::Result;
 use crate::cli::fill::{Extras, Record, Setup};
 use crate::io::{Description, Held, Precision};
-use crate::{Scalar, Shape, Solution, solvers};
+use crate::{Scalar, Solution, solvers};
 
 /// A [`solvers::Stream`] of either precision.
 pub struct Stream {
@@ -37,7 +37,7 @@ impl Stream {
         }
         let (mut setup, mut notes): (Setup, _) = (call.parse()?, Vec::new());
         description.shape.values()?;
-        setup.method.check(setup.graphs.flag())?;
+        setup.method.check(setup.graphs.flag(false))?;
         setup.run.listener = Some(call.listener());
         let frames = match description.precision {
             Precision::Single => Frames::Single(
@@ -89,7 +89,7 @@ where
     Vec<T>: Into<Floats>,
 {
     let Some(batch) = batch else { return Ok(None) };
-    let shape: Shape = batch.sequence().shape();
+    let shape = batch.sequence().shape();
     let (mut extras, of) = (Extras::default(), Description { shape, ..of.clone() });
     extras.keeps_report = true;
     let (mut record, mut gathered) = (Record::new(&extras, &of), Gathered::default());

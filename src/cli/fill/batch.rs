@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::io;
 use indicatif::{ProgressBar, ProgressFinish};
 
 use super::Fill;
@@ -15,6 +14,7 @@ use super::memory::Budget;
 use super::summary::Summary;
 use crate::cli::input::Input;
 use crate::cli::{Result, console};
+use crate::io::{self, cold_sort};
 
 const COLUMNS: [&str; 6] =
     ["file", "filled", "left missing", "suspect", "expected error", "least certain"];
@@ -55,9 +55,9 @@ fn run(jobs: &[Job<'_>], copies: &[PathBuf]) -> Result<Vec<Result<Summary>>> {
     let (workers, next) = (threads.min(jobs.len()), AtomicUsize::new(0));
     // The largest go first, so that none is left to run alone at the end.
     let mut order = Vec::from_iter(0..jobs.len());
-    order.sort_by_cached_key(|&job| {
-        Reverse(jobs[job].input.path.metadata().map_or(0, |it| it.len()))
-    });
+    let sizes =
+        Vec::from_iter(jobs.iter().map(|job| job.input.path.metadata().map_or(0, |it| it.len())));
+    cold_sort::by_key(&mut order, |&job| Reverse(sizes[job]));
     let outcomes = Vec::from_iter(jobs.iter().map(|_| OnceLock::new()));
     let bar = ProgressBar::new(jobs.len() as u64).with_finish(ProgressFinish::AndClear);
     let work = || {

@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use crate::io::{Description, Label};
+use crate::cli::describe;
+use crate::io::Description;
 use crate::solvers::{PointState, Suspect};
 use crate::{Scalar, Solution};
-
-use crate::cli::input;
 
 const HEADER: &str = "label,kind,first_frame,last_frame,frames,first_number,last_number,start_time,end_time,radius,extrapolated\n";
 
@@ -94,8 +93,7 @@ impl Gaps {
                 })
                 .join(",");
             let radius = if radius.is_nan() { String::new() } else { radius.to_string() };
-            let label = of.labels.get(point).filter(|it| !it.as_bytes().is_empty()).cloned();
-            text.extend(label.unwrap_or_else(|| Label::from(input::name(of, point))).to_cell());
+            text.extend(describe::label(of, point).to_cell());
             let (count, is_extrapolated) = (frames.len(), state == PointState::Extrapolated);
             text.extend(
                 format!(

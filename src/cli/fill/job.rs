@@ -4,11 +4,12 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::Options;
-use super::extras::{Extras, Record};
+use super::extras::Extras;
 use super::memory::{self, Budget, Needs};
+use super::record::Record;
 use super::summary::Summary;
-use crate::cli::input::{self, Input, with_scalar};
-use crate::cli::{Result, outputs};
+use crate::cli::input::{Input, with_scalar};
+use crate::cli::{Result, describe, outputs};
 use crate::io::{self, Format, Recording, Staged, Writer};
 use crate::solvers::Windows;
 use crate::{Error, Scalar, Solution};
@@ -24,9 +25,9 @@ pub struct Job<'a> {
 impl Job<'_> {
     pub fn run(&self, output: &Path) -> Result<Summary> {
         let recording = self.open(Some(output))?;
-        let mut writer = outputs::writer(|| Writer::like(output, &recording))?;
+        let mut writer = outputs::copy(output, &recording)?;
         let (summary, staged) = with_scalar!(recording, T => {
-            self.solve::<T>(&recording, writer.format(), |it| Ok(writer.write(it.sequence())?))?
+            self.solve::<T>(&recording, writer.format(), &mut |it| Ok(writer.write(it.sequence())?))?
         });
         outputs::commit([writer.finish()?].into_iter().chain(staged))?;
         Ok(summary)
@@ -53,7 +54,7 @@ impl Job<'_> {
         &self,
         recording: &Recording,
         format: Format,
-        mut deliver: impl FnMut(Solution<T>) -> Result<()>,
+        deliver: &mut dyn FnMut(Solution<T>) -> Result<()>,
     ) -> Result<(Summary, Vec<Staged>)> {
         let (Self { options, extras, .. }, description) = (self, recording.description());
         let (setup, mut notes) = (&options.setup, Vec::new());
@@ -66,7 +67,8 @@ impl Job<'_> {
 
         let (mut record, table) =
             (Record::new(extras, description), outputs::radii_table(description));
-        let mut radii = record.uncertainty_writer(&table)?;
+        let mut radii =
+            extras.save_uncertainty.as_ref().map(|it| outputs::create(it, &table)).transpose()?;
         let run = if self.budget.is_some() { setup.run.quiet() } else { setup.run.with_bar()? };
         let run = prepared.lend(run.uncertainty(extras.need_radii()));
         let mut deliver = |record: &mut Record<'_>, solution: Solution<T>| {
@@ -94,7 +96,9 @@ impl Job<'_> {
             deliver(&mut record, solution)?;
         }
 
-        notes.extend(input::notes(recording).into_iter().chain(input::losses(recording, format)));
+        notes.extend(
+            describe::notes(recording).into_iter().chain(describe::losses(recording, format)),
+        );
         if record.lacks_radii {
             notes.push("too few observations to hold any out, so some radii are NaN".into());
         }
@@ -115,7 +119,11 @@ impl Job<'_> {
         }
         let most = window.div_ceil(2) - 1;
         match self.options.setup.run.max_gap {
-            Some(limit) if limit > most => Err(format!("--memory-limit leaves room for a --max-gap of {most} at most; raise the one or lower the other").into()),
+            Some(limit) if limit > most => Err(format!(
+                "--memory-limit leaves room for a --max-gap of {most} at most; raise the one or \
+                 lower the other"
+            )
+            .into()),
             _ => Ok(()),
         }
     }

@@ -2,12 +2,12 @@
 
 use std::sync::{Condvar, Mutex, PoisonError};
 
-use crate::io::Format;
-use crate::{Scalar, Shape};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use super::cgroup;
 use crate::cli::Result;
+use crate::io::Format;
+use crate::{Scalar, Shape};
 
 /// Copies of its frames that a blend of several solvers holds at its peak, with what the allocator
 /// keeps back. A single solver needs about a third of it.
@@ -58,7 +58,11 @@ impl Needs {
         }
         if let Some(format) = formats.into_iter().find(|format| !format.is_windowed()) {
             let needed = self.whole().div_ceil(1 << 20);
-            return Err(format!("{format} is handled whole, which takes --memory-limit {needed}M; NPY and PC2 files and folders are not").into());
+            return Err(format!(
+                "{format} is handled whole, which takes --memory-limit {needed}M; NPY and PC2 \
+                 files and folders are not"
+            )
+            .into());
         }
         let fitting = limit.saturating_sub(self.fixed) / self.per_frame;
         if fitting < MIN_WINDOW {

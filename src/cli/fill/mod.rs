@@ -8,22 +8,24 @@ mod job;
 mod memory;
 #[cfg(feature = "mpi")]
 mod mpi;
+mod record;
 mod reference;
 mod setup;
 mod skip;
 mod summary;
 
-use std::path::{Path, PathBuf, is_separator};
+use std::path::{Path, PathBuf};
 
-use crate::io::Format;
 use clap::Args;
 
-pub use self::extras::{Extras, Record, radii};
+pub use self::extras::Extras;
 pub use self::job::Job;
+pub use self::record::{Record, radii};
 pub use self::setup::Setup;
 pub use self::summary::Summary;
 use crate::cli::input::{Input, ReadArgs};
 use crate::cli::{Result, console};
+use crate::io::{Format, names_folder};
 
 #[derive(Args)]
 pub struct Fill {
@@ -56,8 +58,7 @@ pub struct Options {
 
 impl Options {
     pub fn check(&self) -> Result<()> {
-        // The faces of a mesh also serve the picture.
-        self.setup.method.check(self.setup.graphs.flag().filter(|_| self.extras.picture.is_none()))
+        self.setup.method.check(self.setup.graphs.flag(self.extras.picture.is_some()))
     }
 
     /// The files that no output may replace, beside the inputs.
@@ -92,9 +93,7 @@ impl Fill {
 
     /// `*.c3d` may match just one file, whose copy must not become a folder of meshes.
     fn is_batch(&self) -> bool {
-        let is_folder = self.output.is_dir()
-            || self.output.extension().is_none()
-            || self.output.to_string_lossy().ends_with(is_separator);
+        let is_folder = names_folder(&self.output);
         let are_markers = Format::of(&self.inputs[0].path).is_some_and(Format::holds_markers);
         self.inputs.len() > 1 || (are_markers && is_folder && Format::of(&self.output).is_none())
     }

@@ -5,17 +5,16 @@ use std::mem::ManuallyDrop;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use super::job::Job;
+use super::summary::Summary;
+use crate::cli::input::with_scalar;
+use crate::cli::{Result, console, describe, outputs, report};
 use crate::distributed::mpi::collective::SystemOperation;
 use crate::distributed::mpi::topology::SimpleCommunicator;
 use crate::distributed::mpi::traits::{Communicator, CommunicatorCollectives, Root};
 use crate::distributed::{self, Method, Part, mpi};
 use crate::io::{self, Description, Recording, Writer};
 use crate::{Error, Scalar};
-
-use super::job::Job;
-use super::summary::Summary;
-use crate::cli::input::{self, with_scalar};
-use crate::cli::{Result, console, outputs, report};
 
 /// Some rank has failed, and has said why.
 struct Stopped;
@@ -90,7 +89,7 @@ impl Job<'_> {
         })?;
         let mut notes = Vec::new();
         let part = self.solve_part::<T>(world, recording, &mut notes)?;
-        notes.extend(input::notes(recording));
+        notes.extend(describe::notes(recording));
 
         let (writer, path) = world
             .agree(world.is_root().then(|| shared_writer(recording, output)).transpose())?
@@ -156,7 +155,7 @@ impl Job<'_> {
 
 /// The hidden output at its full size, and where the ranks find it.
 fn shared_writer<'a>(recording: &'a Recording, output: &Path) -> Result<(Writer<'a>, PathBuf)> {
-    let mut writer = outputs::writer(|| Writer::like(output, recording))?;
+    let mut writer = outputs::copy(output, recording)?;
     let path = writer.share()?.to_owned();
     Ok((writer, path))
 }

@@ -2,59 +2,65 @@
 
 use std::collections::HashMap;
 
+use crate::cli::input::Input;
+use crate::cli::{Result, console, describe};
 use crate::io::Description;
 use crate::{Observations, Scalar, Sequence, Shape};
 
-use crate::cli::input::Input;
-use crate::cli::{Result, console, input};
-
-/// Points are matched by label if both have labels, and else by index. Also returns a note on those
-/// of the input that have no match.
+/// The reference, and a note on the points of the input that it lacks.
 pub fn read<T: Scalar>(
     reference: &Input,
     input: &Description,
 ) -> Result<(Observations<T>, Option<String>)> {
     let recording = reference.open()?;
-    let (own, at_fault) = (recording.description(), |what: String| format!("{reference}: {what}"));
-    let is_labelled =
-        !own.labels.is_empty() && !input.labels.is_empty() && own.labels != input.labels;
-    if own.shape.dims != input.shape.dims
-        || (!is_labelled && own.shape.points != input.shape.points)
-    {
-        let shapes = format!("the reference has {}, and the input {}", own.shape, input.shape);
-        return Err(at_fault(format!(
-            "{shapes}; they need the same coordinates, and labels or as many points"
-        ))
-        .into());
-    }
-    let sources = match is_labelled {
-        true => matches(own, input).map_err(at_fault)?,
-        false => (0..input.shape.points).map(Some).collect(),
-    };
-    let metres = |of: &Description| match of.units.as_deref()? {
-        "m" => Some(1.0),
-        "cm" => Some(0.01),
-        "mm" => Some(0.001),
-        _ => None,
-    };
+    let own = recording.description();
+    let sources = sources(own, input).map_err(|cause| format!("{reference}: {cause}"))?;
     let factor = T::of(metres(own).zip(metres(input)).map_or(1.0, |(own, wanted)| own / wanted));
     let (frames, shape) =
         (recording.read::<T>()?, Shape { frames: own.shape.frames, ..input.shape });
     let matched = Sequence::from_fn(shape, |frame, point, axis| {
         sources[point].map_or(T::nan(), |source| factor * frames.point(frame, source)[axis])
     })?;
-    let lacking = (0..sources.len()).filter(|&point| sources[point].is_none());
-    let lacking = Vec::from_iter(lacking.map(|point| input::name(input, point)));
-    let note = (!lacking.is_empty())
-        .then(|| format!("the reference lacks {}", console::list(lacking.into_iter())));
-    Ok((Observations::new(matched).map_err(|error| at_fault(error.to_string()))?, note))
+    let observed = Observations::new(matched).map_err(|error| format!("{reference}: {error}"))?;
+    Ok((observed, lacking(&sources, input)))
+}
+
+fn metres(of: &Description) -> Option<f64> {
+    match of.units.as_deref()? {
+        "m" => Some(1.0),
+        "cm" => Some(0.01),
+        "mm" => Some(0.001),
+        _ => None,
+    }
+}
+
+fn lacking(sources: &[Option<usize>], input: &Description) -> Option<String> {
+    let points = (0..sources.len()).filter(|&point| sources[point].is_none());
+    let names = Vec::from_iter(points.map(|point| describe::name(input, point)));
+    (!names.is_empty()).then(|| format!("the reference lacks {}", console::list(names.iter())))
+}
+
+/// For each point of `input`, that of the reference: by label if both have labels, and else by index.
+fn sources(own: &Description, input: &Description) -> Result<Vec<Option<usize>>, String> {
+    let is_labelled =
+        !own.labels.is_empty() && !input.labels.is_empty() && own.labels != input.labels;
+    if own.shape.dims != input.shape.dims
+        || (!is_labelled && own.shape.points != input.shape.points)
+    {
+        let shapes = format!("the reference has {}, and the input {}", own.shape, input.shape);
+        return Err(format!(
+            "{shapes}; they need the same coordinates, and labels or as many points"
+        ));
+    }
+    if is_labelled { by_label(own, input) } else { Ok((0..input.shape.points).map(Some).collect()) }
 }
 
 /// For each point of `input`, the point of `reference` with its label. A subject's prefix, as in
 /// `Anna:LKNE`, counts only where it is needed.
-fn matches(reference: &Description, input: &Description) -> Result<Vec<Option<usize>>, String> {
-    let whole =
-        |of: &Description| Vec::from_iter((0..of.shape.points).map(|point| input::name(of, point)));
+fn by_label(reference: &Description, input: &Description) -> Result<Vec<Option<usize>>, String> {
+    let whole = |of: &Description| {
+        Vec::from_iter((0..of.shape.points).map(|point| describe::name(of, point)))
+    };
     let bare = |of: &Description| {
         Vec::from_iter(
             whole(of).iter().map(|name| name.rsplit(':').next().unwrap_or(name).to_owned()),

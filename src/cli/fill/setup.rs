@@ -4,7 +4,8 @@ use clap::Args;
 
 use super::{reference, skip};
 use crate::cli::Result;
-use crate::cli::input::{GraphArgs, Input};
+use crate::cli::graphs::GraphArgs;
+use crate::cli::input::Input;
 use crate::cli::method::MethodArgs;
 use crate::cli::run::RunArgs;
 use crate::io::Description;

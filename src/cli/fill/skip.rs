@@ -1,14 +1,13 @@
 //! `--skip`: the points that are named by label, or else by index.
 
+use crate::cli::describe;
 use crate::io::Description;
-
-use crate::cli::input;
 
 /// The points that `patterns` name, and the first pattern that names none. A subject's prefix, as
 /// in `Anna:LKNE`, may be left out.
 pub fn points<'p>(patterns: &'p [String], of: &Description) -> (Vec<usize>, Option<&'p String>) {
     let matches = |pattern: &str, point: usize| {
-        let name = input::name(of, point);
+        let name = describe::name(of, point);
         let fits = |name: &str| {
             pattern.strip_suffix('*').map_or(name == pattern, |start| name.starts_with(start))
         };

@@ -1,14 +1,12 @@
 //! What the user is told after a fill.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::io::Description;
+use crate::cli::{console, describe, report};
+use crate::io::{Description, cold_sort};
 use crate::solvers::{Report, Suspect};
-
-use crate::cli::{console, input, report};
 
 /// The most points and swaps that are named.
 const NAMED: usize = 5;
@@ -37,7 +35,7 @@ impl Summary {
             ));
         }
         if !report.unfillable_points.is_empty() {
-            let names = report.unfillable_points.iter().map(|&point| input::name(of, point));
+            let names = report.unfillable_points.iter().map(|&point| describe::name(of, point));
             let points = console::count(names.len(), "point");
             lines.push(format!(
                 "warning: nothing locates {points}, left missing: {}",
@@ -52,12 +50,12 @@ impl Summary {
         );
         lines.extend(suspects(&report, of));
 
-        let units = of.units.as_ref().map(|units| format!(" {units}")).unwrap_or_default();
+        let units = describe::unit_suffix(of);
         let mut worst =
             Vec::from_iter(widest.iter().enumerate().filter(|(_, radius)| **radius > 0.0));
-        worst.sort_by(|a, b| b.1.total_cmp(a.1));
+        cold_sort::by(&mut worst, |a, b| b.1.total_cmp(a.1));
         let entry = |&(point, &radius): &(usize, &f64)| {
-            format!("{} ({}{units})", input::name(of, point), console::figure(radius))
+            format!("{} ({}{units})", describe::name(of, point), console::figure(radius))
         };
         let (worst, remarks) = (Vec::from_iter(worst.iter().take(NAMED).map(entry)), lines.len());
         lines.extend(
@@ -85,17 +83,17 @@ impl Summary {
 }
 
 fn suspects(report: &Report, description: &Description) -> Vec<String> {
-    let mut counts = BTreeMap::<usize, usize>::new();
-    for Suspect { point, frames, .. } in &report.suspects {
-        *counts.entry(*point).or_default() += frames.len();
-    }
-    if counts.is_empty() {
+    if report.suspects.is_empty() {
         return Vec::new();
     }
-    let name = |point| input::name(description, point);
-    let total = console::count(counts.values().sum(), "observation");
-    let mut worst = Vec::from_iter(counts);
-    worst.sort_by_key(|&(_, count)| Reverse(count));
+    let mut counts = vec![0; description.shape.points];
+    for Suspect { point, frames, .. } in &report.suspects {
+        counts[*point] += frames.len();
+    }
+    let name = |point| describe::name(description, point);
+    let total = console::count(counts.iter().sum(), "observation");
+    let mut worst = Vec::from_iter(counts.into_iter().enumerate().filter(|&(_, count)| count > 0));
+    cold_sort::by_key(&mut worst, |&(_, count)| Reverse(count));
     let worst = console::first(
         NAMED,
         worst.iter().map(|&(point, count)| format!("{} ({count})", name(point))),

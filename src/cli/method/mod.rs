@@ -1,11 +1,11 @@
 //! The flags that choose and set up a solver.
 
-use crate::graph::Graph;
-use crate::solvers::{Auto, Effort, Linear, LocalRank, MarkerGp, Rigid, Smoother, Spline};
-use crate::{Scalar, Sequence, Solver};
 use clap::{Args, ValueEnum};
 
 use crate::cli::Result;
+use crate::graph::Graph;
+use crate::solvers::{Auto, Effort, Linear, LocalRank, MarkerGp, Rigid, Smoother, Spline};
+use crate::{Scalar, Sequence, Solver};
 
 mod papers;
 

@@ -1,5 +1,7 @@
 //! The flags of the papers' solvers and of their graphs.
 
+use clap::{Args, ValueEnum};
+
 use crate::graph::{Graph, Laplacian, Neighbourhood, Weighting};
 use crate::linalg::SvtMethod;
 use crate::solvers::{
@@ -7,7 +9,6 @@ use crate::solvers::{
     SvtIteration,
 };
 use crate::{Result, Scalar, Sequence};
-use clap::{Args, ValueEnum};
 
 /// Weights that are not given are derived from the input.
 #[derive(Debug, Clone, Args)]

@@ -15,10 +15,10 @@ use serde_json::Value;
 use self::record::Record;
 pub use self::record::panels;
 pub use self::source::Source;
-use crate::cli::input::{self, Input};
+use crate::cli::input::Input;
 use crate::cli::pictures::{self, ViewArgs};
 use crate::cli::run::Listener;
-use crate::cli::{Result, console, outputs, report};
+use crate::cli::{Result, console, graphs, outputs, report};
 use crate::io::{self, Description, Scans, Staged, Writer};
 use crate::render::{Panel, Scene};
 use crate::tracking::{Tracker, Tracks};
@@ -81,14 +81,14 @@ impl Track {
     pub fn execute(&self) -> Result<()> {
         let source = Source::Folder(Scans::open(&self.scans)?, self.scans.clone());
         let (description, tracker) = self.options.start(&source, Some(&self.output))?;
-        let mut writer = outputs::writer(|| Writer::create(&self.output, &description))?;
+        let mut writer = outputs::create(&self.output, &description)?;
         let bar = ProgressBar::new(source.frames() as u64).with_finish(ProgressFinish::AndClear);
         let listener: Listener = Arc::new(move |_| {
             bar.inc(1);
             ControlFlow::Continue(())
         });
-        let write = |tracks: Tracks<f64>| Ok(writer.write(tracks.sequence())?);
-        let outcome = self.options.follow(&source, &description, tracker, &listener, write)?;
+        let mut write = |tracks: Tracks<f64>| Ok(writer.write(tracks.sequence())?);
+        let outcome = self.options.follow(&source, &description, tracker, &listener, &mut write)?;
         drop(listener);
         outputs::commit([writer.finish()?].into_iter().chain(outcome.staged))?;
         outcome.lines.iter().for_each(console::tell);
@@ -113,7 +113,8 @@ impl Options {
         let shape = Shape { frames: source.frames(), ..own.shape };
         self.check_outputs(source, output, shape)?;
         let Description { faces, colours, labels, units, precision, .. } = own;
-        let (rate, units) = (self.rate, self.units.clone().or(units));
+        let given = self.units.as_ref().map(|it| io::spell_units(it.as_bytes()));
+        let (rate, units) = (self.rate, given.or(units));
         let plain = Description::new(shape, precision);
         Ok((Description { faces, colours, labels, rate, units, ..plain }, tracker))
     }
@@ -127,7 +128,7 @@ impl Options {
                 format!("{template}: a template has 3D points, and this has {shape}").into()
             );
         }
-        let faces = input::faces(self.mesh.as_ref(), own)?;
+        let faces = graphs::faces(self.mesh.as_ref(), own)?;
         let tracker = Tracker::with_template(first.values(), &faces);
         let tracker = tracker.map_err(|error| format!("{template}: {error}"))?;
         Ok((Description { faces, ..own.clone() }, tracker))
@@ -157,10 +158,10 @@ impl Options {
         of: &Description,
         tracker: Tracker<'_, f64>,
         listener: &Listener,
-        mut deliver: impl FnMut(Tracks<f64>) -> Result<()>,
+        deliver: &mut dyn FnMut(Tracks<f64>) -> Result<()>,
     ) -> Result<Outcome> {
         let (started, table) = (Instant::now(), outputs::radii_table(of));
-        let start = |path: &Path| outputs::writer(|| Writer::create(path, &table));
+        let start = |path: &Path| outputs::create(path, &table);
         let (mut radii, mut record) =
             (self.save_uncertainty.as_deref().map(start).transpose()?, Record::default());
         let mut deliver = |tracks: Tracks<f64>| -> Result<()> {
@@ -202,7 +203,7 @@ impl Options {
     fn stage(&self, record: Record, source: &Source, of: &Description) -> Result<Vec<Staged>> {
         let mut staged = Vec::new();
         if let Some(path) = &self.save_mask {
-            staged.push(outputs::stage(|| io::stage_mask(path, &record.hidden, of.shape.points))?);
+            staged.push(outputs::stage_mask(path, &record.hidden, of.shape.points)?);
         }
         if let Some((path, (frame, panels))) = self.picture.as_ref().zip(record.drawn) {
             let scan = Panel::cloud(&format!("Scan {frame}"), &source.read(frame)?);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::cli::{Result, console};
+use crate::cli::{Result, console, describe};
 use crate::io::Description;
 use crate::render::Panel;
 use crate::tracking::{FrameFit, Tracks};
@@ -72,7 +72,7 @@ impl Record {
         let count = self.fits.len() as f64;
         let seen = 100.0 * self.fits.iter().map(|fit| fit.seen).sum::<f64>() / count;
         let radius = console::figure(self.radii.iter().sum::<f64>() / count);
-        let units = of.units.as_ref().map(|units| format!(" {units}")).unwrap_or_default();
+        let units = describe::unit_suffix(of);
         let mut lines = Vec::from_iter(notes.iter().map(|note| format!("note: {note}")));
         lines.extend(remark("note: the subject was not seen", self.frames(|fit| fit.seen == 0.0)));
         lines.extend(remark("warning: tracking was probably lost", self.frames(|fit| fit.is_lost)));
