@@ -21,25 +21,31 @@ const PATIENCE: Duration = Duration::from_millis(50);
 enum Setting {
     Switch(bool),
     Text(String),
-    Array(Array),
+    Array(Py<Array>),
+}
+
+#[derive(Default)]
+struct News {
+    /// Those that are yet to be reported.
+    steps: Vec<Progress>,
+    has_ended: bool,
 }
 
 /// From the work to the thread that waits for it.
 #[derive(Default)]
 struct Mailbox {
-    /// The steps that are yet to be reported, and whether the work has ended.
-    news: Mutex<(Vec<Progress>, bool)>,
+    news: Mutex<News>,
     arrived: Condvar,
     is_cancelled: AtomicBool,
 }
 
 impl Mailbox {
-    fn news(&self) -> MutexGuard<'_, (Vec<Progress>, bool)> {
+    fn news(&self) -> MutexGuard<'_, News> {
         self.news.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn wait(&self) -> (Vec<Progress>, bool) {
-        let is_quiet = |(steps, has_ended): &mut (Vec<_>, bool)| steps.is_empty() && !*has_ended;
+    fn wait(&self) -> News {
+        let is_quiet = |news: &mut News| news.steps.is_empty() && !news.has_ended;
         let waited = self.arrived.wait_timeout_while(self.news(), PATIENCE, is_quiet);
         std::mem::take(&mut waited.unwrap_or_else(PoisonError::into_inner).0)
     }
@@ -60,13 +66,13 @@ impl Call {
         let option = |(name, setting)| match setting {
             Setting::Switch(is_on) => (name, embed::Setting::Switch(is_on)),
             Setting::Text(text) => (name, embed::Setting::Text(text)),
-            Setting::Array(array) => (name, embed::Setting::Array(array.0.into())),
+            Setting::Array(array) => (name, embed::Setting::Array(array.get().0.clone().into())),
         };
         let (mailbox, is_heard) = (Arc::new(Mailbox::default()), progress.is_some());
         let shared = Arc::clone(&mailbox);
         let listener = move |step: &Progress| {
             if is_heard {
-                shared.news().0.push(step.clone());
+                shared.news().steps.push(step.clone());
                 shared.arrived.notify_one();
             }
             match shared.is_cancelled.load(Ordering::Relaxed) {
@@ -90,7 +96,7 @@ impl Call {
         let (pool, (sender, receiver)) = (call.pool().map_err(error)?, std::sync::mpsc::channel());
         pool.spawn(move || {
             sender.send(catch_unwind(AssertUnwindSafe(|| work(&call)))).ok();
-            mailbox.news().1 = true;
+            mailbox.news().has_ended = true;
             mailbox.arrived.notify_one();
         });
         self.attend(py)
@@ -112,7 +118,7 @@ impl Call {
 
     fn attend(&self, py: Python<'_>) -> PyResult<()> {
         loop {
-            let (steps, has_ended) = py.detach(|| self.mailbox.wait());
+            let News { steps, has_ended } = py.detach(|| self.mailbox.wait());
             py.check_signals()?;
             for (step, callback) in steps.iter().zip(self.progress.iter().cycle()) {
                 let Progress { stage, iteration, residual, elapsed, .. } = step;

@@ -107,7 +107,10 @@ mod _native {
 
     /// A call takes the stream out and puts it back, so one that was interrupted stays out.
     #[pyclass(frozen)]
-    struct Stream(Mutex<Option<embed::Stream>>, Py<Call>);
+    struct Stream {
+        stream: Mutex<Option<embed::Stream>>,
+        call: Py<Call>,
+    }
 
     #[pymethods]
     impl Stream {
@@ -123,7 +126,8 @@ mod _native {
             let precision = if is_single { Precision::Single } else { Precision::Double };
             let description = Description::new(Shape::new(1, points, dims), precision);
             let start = move |call: &_| embed::Stream::new(description, [delay, context], call);
-            Ok(Self(Mutex::new(Some(call.get().run(call.py(), start)?)), call.unbind()))
+            let stream = Mutex::new(Some(call.get().run(call.py(), start)?));
+            Ok(Self { stream, call: call.unbind() })
         }
 
         fn push<'py>(
@@ -134,7 +138,7 @@ mod _native {
         ) -> PyResult<Option<Dict<'py>>> {
             let mut stream = self.take()?;
             let (batch, stream) = self
-                .1
+                .call
                 .get()
                 .run(py, |_| Ok((stream.push(frame.0, confidence.map(|it| it.0)), stream)))?;
             *self.slot() = Some(stream);
@@ -143,13 +147,13 @@ mod _native {
 
         fn finish<'py>(&self, py: Python<'py>) -> PyResult<Option<Dict<'py>>> {
             let stream = self.take()?;
-            self.1.get().run(py, |_| stream.finish())?.map(|it| output(py, it)).transpose()
+            self.call.get().run(py, |_| stream.finish())?.map(|it| output(py, it)).transpose()
         }
     }
 
     impl Stream {
         fn slot(&self) -> std::sync::MutexGuard<'_, Option<embed::Stream>> {
-            self.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+            self.stream.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
         }
 
         fn take(&self) -> PyResult<embed::Stream> {

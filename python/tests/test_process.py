@@ -59,3 +59,10 @@ def test_workers_fill_after_their_parent_has(xyz, start):
 def test_numpy_is_all_that_is_needed(tmp_path):
     code = "import pointfill, sys; pointfill.fill([[1.0]]); assert 'xarray' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+
+
+def test_the_command_starts_without_numpy_and_every_name_is_there_on_use(tmp_path):
+    code = "import pointfill.__main__, sys; assert 'numpy' not in sys.modules\n"
+    subprocess.run(
+        [sys.executable, "-c", code + "from pointfill import *"], cwd=tmp_path, check=True
+    )
