@@ -53,7 +53,8 @@ impl<T: Scalar> Course<T> {
         if let Some(guess) = problem.warm_start {
             let mut warm = tracks.clone();
             warm.start_from(guess);
-            rounds.warm_start(tracks, warm, guess.is_nearly_complete());
+            let covered = Weight::count(&guess.weights) as f64 / guess.weights.len() as f64;
+            rounds.warm_start(tracks, warm, covered);
         }
         let objects = objects(rounds.patches().components(tracks.shape.points));
         Ok(Some(Self {

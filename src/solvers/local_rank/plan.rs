@@ -89,16 +89,19 @@ impl Plan {
         let lead = guess.ridden.powi(4);
         let need =
             if guess.is_rigid && are_cheap { 1.0 } else { (2.3 * guess.confined).min(1.0).powi(4) };
-        self.skip_to(self.smoothing[0].powf(1.0 - lead) * RIDDEN_SMOOTHING.powf(lead));
+        self.smoothing[0] *= (RIDDEN_SMOOTHING / self.smoothing[0]).powf(lead).min(1.0);
         self.smoothing[1] = self.smoothing[1].min(self.smoothing[0]);
         self.rounds = ((1.0 + RIGID_ROUNDS[1] * need * (1.0 - lead) - RIGID_ROUNDS[0] * lead)
             * self.rounds as f64)
             .round() as usize;
     }
 
-    /// Starts ε no higher than `first`, and leaves its last value as it is.
-    pub fn skip_to(&mut self, first: f64) {
-        self.smoothing[0] = self.smoothing[0].min(first);
+    /// Leaves out this `share` of the course, from its start.
+    pub fn skip(&mut self, share: f64) {
+        let skipped = ((share * self.rounds as f64).round() as usize)
+            .min(self.rounds.saturating_sub(ROUNDS[0]));
+        self.smoothing[0] = self.smoothing(skipped);
+        self.rounds -= skipped;
     }
 
     /// Lowers the whole course of ε, so that it starts no higher than `ceiling`.

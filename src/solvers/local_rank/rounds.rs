@@ -115,8 +115,8 @@ impl<T: Scalar> Rounds<T> {
     }
 
     /// Takes `warm` in place of `tracks` if its patches predict their centres better, halfway through
-    /// the course. If it `is_complete`, the course then starts there.
-    pub fn warm_start(&mut self, tracks: &mut Tracks<T>, warm: Tracks<T>, is_complete: bool) {
+    /// the course. The course then skips its first half, as far as the guess has `covered` the entries.
+    pub fn warm_start(&mut self, tracks: &mut Tracks<T>, warm: Tracks<T>, covered: f64) {
         let (unit, halfway) = (self.measure(tracks), self.plan.smoothing(self.plan.rounds / 2));
         let fit = |Coupling { terms, entries, .. }: &mut Coupling<T>| {
             terms[0].learn(entries, unit, &|_| halfway * unit);
@@ -127,7 +127,7 @@ impl<T: Scalar> Rounds<T> {
         let warm_fit = fit(&mut self.coupling);
         if warm_fit > cold_fit {
             *tracks = warm;
-            self.plan.skip_to(if is_complete { halfway } else { f64::INFINITY });
+            self.plan.skip(covered / 2.0);
         }
     }
 

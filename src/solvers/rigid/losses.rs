@@ -88,8 +88,9 @@ impl Losses {
 
     /// `weights` are by point and frame.
     pub fn survey(&self, weights: &[Weight]) -> Survey {
+        let beyond_chance = self.longest_by_chance + CHANCE_WAITS * self.wait;
         let [at_the_ends, between] =
-            CONFINED.map(|share| (share * self.frames.len() as f64).max(self.longest_by_chance));
+            CONFINED.map(|share| (share * self.frames.len() as f64).max(beyond_chance));
         let of_point = |weights: &[Weight]| {
             let (mut open, mut inner, mut long) = (0.0, 0.0f64, 0);
             // Under scattered losses no stretch is empty, and the gaps need not be walked.

@@ -8,6 +8,9 @@ pub const BRIEF_WAITS: f64 = 3.0;
 /// A point that misses this share of the frames at its ends, or the second share in one gap, may not
 /// have shown all that it does.
 pub const CONFINED: [f64; 2] = [0.35, 0.55];
+/// One such point sets off a ride, so its gap must pass the longest that chance would leave by so many
+/// waits. Chance does that in one input of e⁴.
+pub const CHANCE_WAITS: f64 = 4.0;
 /// A gap is long from this share of the frames, and from this many in any case.
 pub const LONG_SHARE: f64 = 0.125;
 pub const LONG_FRAMES: usize = 64;
