@@ -1,6 +1,6 @@
 //! The smoother, denoising by default, and confidences.
 
-use pointfill::solvers::{Auto, Linear, Smoother, Spline, Stream};
+use pointfill::solvers::{Auto, Linear, Smoother, Spline, Status, Stream};
 use pointfill::synthetic::{self, Damage};
 use pointfill::{Observations, Run, Sequence, Shape, Solution, Solver};
 use rand::{Rng, SeedableRng};
@@ -213,4 +213,23 @@ fn a_stream_denoises_and_takes_confidences() {
         error(&truth, &Sequence::new(values, truth.shape()).unwrap()),
         0.002 * 3f64.sqrt()
     );
+}
+
+#[test]
+fn the_smoother_reports_the_callers_limit_just_when_another_round_would_follow() {
+    let truth = synthetic::markers::<f64>(200, 12, 2).unwrap();
+    let observed = Damage::uniform(0.8).noise(0.05).apply(&truth, 1).unwrap();
+    let solve =
+        |run: Run<'_, f64>| Smoother::default().solve_with(&observed, run.denoise(true)).unwrap();
+    let within = |rounds| solve(Run::default().max_iterations(rounds));
+    let default = solve(Run::default());
+    assert_eq!(default.report().status, Status::Converged);
+    assert_eq!(default.sequence(), within(14).sequence());
+    assert_eq!(within(1).report().status, Status::IterationLimit);
+    for rounds in [1, 14, 60] {
+        let (limited, longer) = (within(rounds), within(rounds + 1));
+        let is_final = limited.sequence() == longer.sequence();
+        let expected = if is_final { Status::Converged } else { Status::IterationLimit };
+        assert_eq!(limited.report().status, expected, "{rounds}");
+    }
 }

@@ -22,6 +22,8 @@ pub(super) struct Lesson {
     colour: f64,
     /// Whether a step is mostly noise, which looks like drag. EM would never unlearn that.
     is_swamped: bool,
+    /// Whether the rounds were used up before the steps had settled.
+    pub ran_out: bool,
 }
 
 /// Two variances: the least that the input's type can tell, and the least that matters.
@@ -39,26 +41,31 @@ impl Lesson {
             colour: if noise.len() > 1 { FIRST_COLOUR } else { 0.0 },
             noise,
             is_swamped,
+            ran_out: false,
         }
     }
 
-    /// Takes `group` to its posterior, unless `stop` ends that early. It is told the rounds so far.
+    /// Takes `group` to its posterior, in at most so many `rounds`, unless `stop` ends that early.
     pub fn improve(
         &self,
         group: &mut Group,
         resolution: Resolution,
-        stop: impl Fn(usize) -> bool,
+        rounds: usize,
+        stop: &dyn Fn() -> bool,
     ) -> Result<Self> {
         let Resolution { rounding, negligible } = resolution;
         for (noise, variance) in group.noise.iter_mut().zip(&self.noise) {
             (noise.level, noise.colour) = ((variance + rounding).recip(), self.colour);
         }
         let mut moments = self.moments.clone().unwrap_or_else(|| expected_moments(group));
+        let mut ran_out = false;
         for round in 1.. {
             let has_drag = !self.is_swamped || round > COASTING;
             let law = Law::fit(moments.as_ref(), group.frames, rounding, has_drag)?;
             let change = group.smooth(&law, negligible)?;
-            if round >= EM_ROUNDS || (round > 1 && has_drag && change < SETTLED) || stop(round) {
+            let is_settled = round > 1 && has_drag && change < SETTLED;
+            ran_out = !is_settled && round >= rounds;
+            if is_settled || ran_out || stop() {
                 break;
             }
             moments = expected_moments(group);
@@ -66,7 +73,13 @@ impl Lesson {
             learn_noise(group, rounding);
         }
         let noise = group.noise.iter().map(|noise| noise.level.recip()).collect();
-        Ok(Self { moments: Some(moments), noise, colour: group.noise[0].colour, is_swamped: false })
+        Ok(Self {
+            moments: Some(moments),
+            noise,
+            colour: group.noise[0].colour,
+            is_swamped: false,
+            ran_out,
+        })
     }
 }
 

@@ -37,7 +37,7 @@ use crate::{Result, Scalar};
 /// | option | default | meaning |
 /// | --- | --- | --- |
 /// | [`independent`](Self::independent) | off | takes each point alone |
-/// | [`Run::max_iterations`](super::Run::max_iterations) | 14 | the most rounds of learning |
+/// | [`Run::max_iterations`](super::Run::max_iterations) | 14 | the most rounds of learning; only a limit that was set is reported as [`Status::IterationLimit`] |
 ///
 /// ```
 /// use pointfill::synthetic::{self, Damage};
@@ -95,9 +95,10 @@ impl<T: Scalar> Estimator<T> for Smoother {
         }
         let resume = problem.holdout.map(|_| -> Resume<T> {
             let (variances, noise) = (posterior.variances.clone(), posterior.noise.clone());
+            let ran_out = posterior.ran_out;
             Box::new(move |mut tracks, complete, problem| {
                 tracks.take_from(complete, |had, has| !had.is_observed() && has.is_observed());
-                let posterior = Posterior { tracks, variances, noise }.improved(
+                let posterior = Posterior { tracks, variances, noise, ran_out }.improved(
                     complete,
                     &mut tasks,
                     problem.monitor,
@@ -114,7 +115,10 @@ fn conclude<T: Scalar>(
     given: &Tracks<T>,
     problem: &Problem<'_, T>,
 ) -> Estimate<T> {
-    let Posterior { mut tracks, variances, noise } = posterior;
+    let Posterior { mut tracks, variances, noise, ran_out } = posterior;
+    // The default number of rounds is part of the stopping rule.
+    let is_cut_short = ran_out && problem.monitor.run.max_iterations.is_some();
+    let status = if is_cut_short { Status::IterationLimit } else { Status::Converged };
     tracks.weights.copy_from_slice(&given.weights);
     if problem.denoise {
         reject(&mut tracks, given, &noise);
@@ -129,10 +133,7 @@ fn conclude<T: Scalar>(
         noise: problem.denoise.then(|| typical(&noise)),
         radii: Some(Radii { values: radii, error_per_radius: RADIUS.recip() }),
         denoised: problem.denoise.then_some(Denoised { variances, noise }),
-        ..Estimate::new(
-            tracks,
-            problem.monitor.record("smoothing", 0.0).unwrap_or(Status::Converged),
-        )
+        ..Estimate::new(tracks, problem.monitor.record("smoothing", 0.0).unwrap_or(status))
     }
 }
 

@@ -8,7 +8,7 @@ use super::bones::keep_lengths;
 use super::group::Group;
 use super::learning::Resolution;
 use super::tasks::Task;
-use super::tuning::{BATCH_ENTRIES, MARGIN, NEGLIGIBLE};
+use super::tuning::{BATCH_ENTRIES, EM_ROUNDS, MARGIN, NEGLIGIBLE};
 use crate::data::Weight;
 use crate::linalg::panel::Panel;
 use crate::solvers::monitor::Monitor;
@@ -20,6 +20,8 @@ pub(super) struct Posterior<T> {
     /// The variances along one axis of each position, and of the noise there.
     pub variances: Panel<T>,
     pub noise: Panel<T>,
+    /// Whether any task on the way here used up its rounds.
+    pub ran_out: bool,
 }
 
 /// One group's answer for one point and frame: its weight, both variances and the position.
@@ -31,7 +33,7 @@ impl<T: Scalar> Posterior<T> {
         let [mut variances, noise] =
             [(); 2].map(|()| Panel::zeros(given.shape.frames, given.shape.points));
         variances.values_mut().fill(T::of(0.25));
-        Self { tracks: given.clone(), variances, noise }
+        Self { tracks: given.clone(), variances, noise, ran_out: false }
     }
 
     /// That of the observations of `given`, wherever one of the `tasks` has any. They start from this
@@ -45,8 +47,7 @@ impl<T: Scalar> Posterior<T> {
         let rounding = T::epsilon().as_f64().max(1e-9).powi(2);
         let resolution =
             Resolution { rounding, negligible: rounding + (NEGLIGIBLE * given.radius()).powi(2) };
-        let stop =
-            |round: usize| round >= monitor.max_iterations(usize::MAX) || monitor.is_interrupted();
+        let (rounds, stop) = (monitor.max_iterations(EM_ROUNDS), || monitor.is_interrupted());
         let (start, mut merged) = (self.tracks.clone(), self);
         let solve = |task: &mut Task| {
             if task
@@ -57,7 +58,7 @@ impl<T: Scalar> Posterior<T> {
                 return Ok(Vec::new());
             }
             let mut group = Group::new([given, &start], &task.members, task.frames.clone());
-            task.lesson = task.lesson.improve(&mut group, resolution, stop)?;
+            task.lesson = task.lesson.improve(&mut group, resolution, rounds, &stop)?;
             keep_lengths(&mut group);
             Ok(entries(&group, task.frames.clone(), given.shape.frames, rounding))
         };
@@ -71,6 +72,7 @@ impl<T: Scalar> Posterior<T> {
                 }
             }
         }
+        merged.ran_out |= tasks.iter().any(|task| task.lesson.ran_out);
         Ok(merged)
     }
 

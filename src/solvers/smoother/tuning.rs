@@ -21,7 +21,8 @@ pub const BATCH_ENTRIES: usize = 1 << 21;
 
 // Learning.
 
-/// The most rounds, and the mean square of a step, in posterior variances, that ends them sooner.
+/// The most rounds unless the caller sets a limit, and the mean square of a step, in posterior
+/// variances, that ends them sooner.
 pub const EM_ROUNDS: usize = 14;
 pub const SETTLED: f64 = 0.01;
 /// A squared distance off the line is half a squared step in a random walk, and three quarters in pure
