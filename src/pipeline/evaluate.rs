@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::split::{Rules, Split};
+use crate::data::Input;
 use crate::linalg::statistics::{root_mean_square, squared_distance, weighted_quantile};
 use crate::scalar::precompiled;
 use crate::solvers::report::Status;
@@ -38,6 +39,7 @@ pub struct Evaluation {
 /// Hides a few percent of the observations, in the shape of the real gaps, and measures how well
 /// each solver brings them back. Every solver gets the same points and the options of `run`,
 /// apart from its limits on what is filled and its warm start, which may know the hidden points.
+/// Points that it [skips](Run::skip) are neither hidden nor scored.
 ///
 /// ```
 /// use pointfill::solvers::{Linear, Spline, evaluate};
@@ -50,7 +52,7 @@ pub struct Evaluation {
 /// ```
 ///
 /// # Errors
-/// [`Error::NothingToHide`], or the error of a solver.
+/// [`Error::NothingToHide`], a skipped point that does not exist, or the error of a solver.
 pub fn evaluate<T: Scalar>(
     observed: &Observations<T>,
     solvers: &[&dyn Solver<T>],
@@ -62,7 +64,8 @@ pub fn evaluate<T: Scalar>(
      -> Result<Vec<Evaluation>> {
         let mut run = run;
         (run.max_gap, run.limits, run.warm_start) = Default::default();
-        let hidden = hidden_points(observed, run.seed)?;
+        run.check_skipped(observed.shape().points)?;
+        let hidden = hidden_points(observed, run.skipped, run.seed)?;
         let training = observed.without(hidden.iter().map(|&(frame, point, _)| (frame, point)))?;
         let evaluate = |solver: &&dyn Solver<T>| {
             let solution = solver.solve_with(&training, run.clone())?;
@@ -105,10 +108,17 @@ pub fn evaluate<T: Scalar>(
 /// The frame, point and importance of each entry of the hold-out. Copies of a point are hidden with it.
 fn hidden_points<T: Scalar>(
     observed: &Observations<T>,
+    skipped: &[usize],
     seed: u64,
 ) -> Result<Vec<(usize, usize, f64)>> {
+    let given = observed.input();
+    let wanted = given.mask.without(skipped);
+    if wanted.is_none() && !skipped.is_empty() {
+        return Err(Error::NothingToHide);
+    }
+    let input = Input { mask: wanted.as_ref().unwrap_or(given.mask), ..given };
     let mut entries = Vec::new();
-    Split::new(observed.input(), Rules { orders: true, ..Rules::default() }).for_each_part(
+    Split::new(input, Rules { orders: true, ..Rules::default() }).for_each_part(
         |part, tracks| {
             let mut points = vec![Vec::new(); part.points.len()];
             part.columns()

@@ -45,6 +45,13 @@ impl<'a, T: Scalar> Run<'a, T> {
         }
     }
 
+    pub(crate) fn check_skipped(&self, points: usize) -> Result<()> {
+        for &point in self.skipped {
+            check("a skipped point", point as f64, point < points, "one of the input's points")?;
+        }
+        Ok(())
+    }
+
     pub(crate) fn start_on(
         self,
         method: &'static str,
@@ -55,10 +62,7 @@ impl<'a, T: Scalar> Run<'a, T> {
         if let Some(guess) = self.warm_start {
             check_shape("the warm start", input.sequence.shape(), guess.shape())?;
         }
-        for &point in self.skipped {
-            let exists = point < input.sequence.shape().points;
-            check("a skipped point", point as f64, exists, "one of the input's points")?;
-        }
+        self.check_skipped(input.sequence.shape().points)?;
         let started = Instant::now();
         let fresh =
             || Arc::new(Clock { started, cancelled: false.into(), history: Mutex::default() });

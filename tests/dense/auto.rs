@@ -251,3 +251,22 @@ fn denoising_a_tiny_input_keeps_every_observation() {
         1e-9
     );
 }
+
+#[test]
+fn skipped_points_are_evaluated_as_if_they_were_never_observed() {
+    let truth = synthetic::markers::<f64>(300, 20, 1).unwrap();
+    let observed = Damage::uniform(0.8).apply(&truth, 2).unwrap();
+    let seen = (0..300 * 20).map(|it| it % 20 >= 10 && observed.is_seen(it / 20, it % 20));
+    let others = Observations::with_mask(truth, &Vec::from_iter(seen)).unwrap();
+    let score = |observed: &Observations<f64>, skipped: &[usize]| {
+        let table = evaluate(observed, &[&Spline], Run::default().skip(skipped));
+        table.map(|table| (table[0].hidden, table[0].unfilled, table[0].rms))
+    };
+    let all = Vec::from_iter(0..20);
+    let (hidden, _, rms) = score(&others, &[]).unwrap();
+    let found = score(&observed, &all[..10]).unwrap();
+    assert_eq!((found.0, found.1), (hidden, 0));
+    approx::assert_relative_eq!(found.2, rms, max_relative = 1e-9);
+    assert_eq!(score(&observed, &all), Err(Error::NothingToHide));
+    assert!(score(&observed, &[20]).unwrap_err().to_string().contains("a skipped point"));
+}
