@@ -33,6 +33,7 @@ pub struct Compare {
 
 impl Compare {
     pub fn execute(&self) -> Result<()> {
+        self.view.check_use("--heat-map", self.heat_map.as_deref())?;
         let both = [Recording::open(&self.truth)?, Recording::open(&self.result)?];
         if let Some(path) = &self.heat_map {
             let inputs =

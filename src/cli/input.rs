@@ -4,12 +4,13 @@ use std::ffi::OsString;
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 use clap::{Args, ValueEnum};
 
-use crate::Shape;
 use crate::cli::Result;
-use crate::io::{self, Axes, Held, ReadOptions, Recording, Zeros};
+use crate::io::{self, Axes, Format, Held, ReadOptions, Recording, Zeros};
+use crate::{Scalar, Shape};
 
 /// Evaluates `$body` with `$T` as the scalar of a recording's precision.
 macro_rules! with_scalar {
@@ -116,7 +117,7 @@ pub struct ReadArgs {
     #[arg(long, value_name = "FILE.npy", help_heading = "Input")]
     confidence: Option<Input>,
     /// Take points with a lower confidence as missing [default: 0.6 for a likelihood, 0.5 for a visibility]
-    #[arg(long, value_name = "X", value_parser = finite, allow_negative_numbers = true, help_heading = "Input")]
+    #[arg(long, value_name = "X", value_parser = finite::<f32>, allow_negative_numbers = true, help_heading = "Input")]
     min_confidence: Option<f32>,
     /// What a point at exactly 0,0,0 means, or at another constant such as -1,-1,-1
     #[arg(long, value_enum, default_value_t = ZerosFlag::Auto, help_heading = "Input")]
@@ -134,14 +135,20 @@ pub struct ReadArgs {
     #[arg(long, value_name = "HZ", help_heading = "Input")]
     rate: Option<f64>,
     /// The unit of length, if the input does not say
-    #[arg(long, help_heading = "Input")]
+    #[arg(long, value_parser = unit_name, help_heading = "Input")]
     units: Option<String>,
 }
 
-fn finite(text: &str) -> Result<f32> {
-    Ok(Some(text.parse::<f32>()?)
-        .filter(|number| number.is_finite())
-        .ok_or("not a finite number")?)
+pub fn finite<T: Scalar + FromStr>(text: &str) -> Result<T> {
+    let number = text.parse::<T>().ok().filter(|number| number.as_f64().is_finite());
+    Ok(number.ok_or("not a finite number")?)
+}
+
+pub fn unit_name(text: &str) -> Result<String> {
+    match text.trim() {
+        "" => Err("a unit needs a name, such as mm".into()),
+        name => Ok(name.to_owned()),
+    }
 }
 
 impl InputArgs {
@@ -157,6 +164,24 @@ impl InputArgs {
 
 impl ReadArgs {
     pub fn open(&self, input: &Input) -> Result<Recording> {
+        let recording = self.open_in_batch(input)?;
+        if self.member.is_some() && recording.format() != Format::Npz {
+            return Err(format!("{input}: --member needs an NPZ archive").into());
+        }
+        Ok(recording)
+    }
+
+    /// In a batch of mixed formats, `--member` is for the archives.
+    pub fn check_batch(&self, inputs: &[Input]) -> Result<()> {
+        let is_archive = |input: &Input| Format::of(&input.path) == Some(Format::Npz);
+        if self.member.is_some() && !inputs.iter().any(is_archive) {
+            return Err("--member needs an NPZ archive among the inputs".into());
+        }
+        Ok(())
+    }
+
+    /// Opens one of the inputs that passed [`check_batch`](Self::check_batch).
+    pub fn open_in_batch(&self, input: &Input) -> Result<Recording> {
         let path = |input: &Option<Input>| input.as_ref().map(|it| it.path.clone());
         input.open_with(ReadOptions {
             mask: path(&self.mask),

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use clap::{Args, ValueEnum};
 
+use crate::cli::input::finite;
 use crate::cli::{Result, outputs};
-use crate::io::{Description, Staged};
+use crate::io::{Description, Format, Staged};
 use crate::render::{Panel, Picture, Scene, Up};
 use crate::{Observations, Scalar, Shape, Solution};
 
@@ -23,12 +24,25 @@ pub struct ViewArgs {
     /// The axis that points up [default: guessed]
     #[arg(long, value_enum, ignore_case = true)]
     up: Option<Axis>,
-    /// Walk around the subject by this angle
-    #[arg(long, value_name = "DEGREES", default_value_t = 0.0)]
-    turn: f64,
+    /// Walk around the subject by this angle [default: 0]
+    #[arg(long, value_name = "DEGREES", value_parser = finite::<f64>)]
+    turn: Option<f64>,
 }
 
 impl ViewArgs {
+    /// Refuses the flags that would not show in `output`, the value of `flag`. A mesh has a frame,
+    /// but no camera.
+    pub fn check_use(&self, flag: &str, output: Option<&Path>) -> Result<()> {
+        let has_camera = output.is_some_and(|path| Format::of(path) != Some(Format::Ply));
+        let unused = match self {
+            Self { frame: Some(_), .. } if output.is_none() => "--frame",
+            Self { up: Some(_), .. } if !has_camera => "--up",
+            Self { turn: Some(_), .. } if !has_camera => "--turn",
+            _ => return Ok(()),
+        };
+        Err(format!("{unused} needs {flag} FILE.png").into())
+    }
+
     pub fn check(&self, Shape { frames, .. }: Shape) -> Result<()> {
         match self.frame {
             Some(frame) if frame >= frames => {
@@ -53,7 +67,8 @@ impl ViewArgs {
         };
         let label =
             of.units.as_ref().map_or(quantity.to_owned(), |it| format!("{quantity} ({it})"));
-        Ok(scene.faces(&triangles(faces)).scale_label(&label).up(up).turn(self.turn).draw()?)
+        let turn = self.turn.unwrap_or(0.0);
+        Ok(scene.faces(&triangles(faces)).scale_label(&label).up(up).turn(turn).draw()?)
     }
 
     /// The input beside the result, and the uncertainty if there is one.

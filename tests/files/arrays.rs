@@ -124,6 +124,12 @@ fn an_ambiguous_archive_needs_a_member_named() {
     let mut options = ReadOptions::default();
     options.member = Some("b".into());
     assert_eq!(values(&Recording::open_with(scratch.path("in.npz"), options).unwrap()), [3.0, 4.0]);
+
+    // In a batch, the name is for the archives alone.
+    scratch.put("plain.npy", &members[0].1);
+    run(&scratch, "fill in.npz plain.npy -o out --member b --method linear");
+    assert_eq!(scratch.list("out"), ["in.npz", "plain.npy"]);
+    assert_eq!(scratch.read("out/plain.npy"), [1.0, 2.0]);
 }
 
 #[test]

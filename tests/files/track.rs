@@ -49,11 +49,14 @@ fn a_folder_of_scans_becomes_the_template_in_every_frame() {
     assert_eq!(scratch.read("own.npy").len(), 5 * 2000 * 3);
 
     scratch.put("few/0.obj", "v 1 2 3\nv 4 5 7\nv 0 1 0\n");
+    scratch.put("late/0.ply", "");
     let before = scratch.list("");
     for (line, cause) in [
         ("fill scans -o no.npy", "pointfill track"),
         ("info scans", "pointfill track"),
         ("track few -o no.npy", "100 distinct points"),
+        ("track late -o no.npy", "give a --template"),
+        ("track scans -o no.npy --frame 1", "--frame needs --picture"),
         ("track body.ply -o no.npy", "a folder"),
         ("track scans -o scans", "overwrite the input"),
     ] {

@@ -1,6 +1,7 @@
 //! Several inputs side by side, each into a copy of its own name and format.
 
 use std::cmp::Reverse;
+use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -20,10 +21,23 @@ const COLUMNS: [&str; 6] =
     ["file", "filled", "left missing", "suspect", "expected error", "least certain"];
 
 pub fn fill(fill: &Fill) -> Result<()> {
-    let (folder, budget) = (&fill.output, Budget::default());
+    let folder = &fill.output;
     if folder.is_file() || (io::Format::of(folder).is_some() && !folder.is_dir()) {
         return Err(format!("{}: with several inputs, -o names a folder", folder.display()).into());
     }
+    fill.options.read.check_batch(&fill.inputs)?;
+    // One at a time, to know which are new.
+    let mut made = Vec::from_iter(folder.ancestors());
+    made.reverse();
+    made.retain(|folder| fs::create_dir(folder).is_ok());
+    fill_folder(fill).inspect_err(|_| {
+        // This fails on a folder that holds anything.
+        made.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)))
+    })
+}
+
+fn fill_folder(fill: &Fill) -> Result<()> {
+    let (folder, budget) = (&fill.output, Budget::default());
     let (options, mut copies) = (&fill.options, Vec::new());
     for input in &fill.inputs {
         let name = input.path.file_name().ok_or_else(|| format!("{input}: it has no name"))?;
@@ -36,7 +50,8 @@ pub fn fill(fill: &Fill) -> Result<()> {
         budget: Some(&budget),
     };
     let jobs = Vec::from_iter(fill.inputs.iter().map(job));
-    std::fs::create_dir_all(folder).map_err(|error| format!("{}: {error}", folder.display()))?;
+    // Says why, if the folder could not be made.
+    fs::create_dir_all(folder).map_err(|error| format!("{}: {error}", folder.display()))?;
     let inputs = Vec::from_iter(fill.inputs.iter().filter_map(Input::file).chain(options.paths()));
     let extras = jobs.iter().flat_map(|job| job.extras.paths());
     io::check_outputs(&inputs, &Vec::from_iter(extras.chain(copies.iter().map(PathBuf::as_path))))?;

@@ -35,7 +35,10 @@ impl Job<'_> {
 
     /// Opens the input, and finds what would stop the outputs before the solve and not after.
     pub fn open(&self, output: Option<&Path>) -> Result<Recording> {
-        let recording = self.options.read.open(self.input)?;
+        let recording = match self.budget {
+            Some(_) => self.options.read.open_in_batch(self.input)?,
+            None => self.options.read.open(self.input)?,
+        };
         self.check_outputs(&recording, output).map(|()| recording)
     }
 

@@ -58,6 +58,7 @@ pub struct Options {
 
 impl Options {
     pub fn check(&self) -> Result<()> {
+        self.extras.view.check_use("--picture", self.extras.picture.as_deref())?;
         self.setup.method.check(self.setup.graphs.flag(self.extras.picture.is_some()))
     }
 

@@ -15,7 +15,7 @@ use serde_json::Value;
 use self::record::Record;
 pub use self::record::panels;
 pub use self::source::Source;
-use crate::cli::input::Input;
+use crate::cli::input::{Input, unit_name};
 use crate::cli::pictures::{self, ViewArgs};
 use crate::cli::run::Listener;
 use crate::cli::{Result, console, graphs, outputs, report};
@@ -52,7 +52,7 @@ pub struct Options {
     #[arg(long, value_name = "HZ")]
     rate: Option<f64>,
     /// The unit of length, likewise
-    #[arg(long)]
+    #[arg(long, value_parser = unit_name)]
     units: Option<String>,
     /// The figures of each frame, and those in which tracking was probably lost
     #[arg(long, value_name = "FILE.json", help_heading = "Further outputs")]
@@ -103,6 +103,7 @@ impl Options {
         source: &Source,
         output: Option<&Path>,
     ) -> Result<(Description, Tracker<'static, f64>)> {
+        self.view.check_use("--picture", self.picture.as_deref())?;
         let (own, tracker) = match &self.template {
             Some(template) => self.read_template(template)?,
             None => (source.describe_first()?, Tracker::default()),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::Shape;
 use crate::cli::Result;
-use crate::io::{Description, Held, Scans};
+use crate::io::{Description, Held, Precision, Scans};
 
 pub enum Source {
     Folder(Scans, PathBuf),
@@ -28,8 +28,12 @@ impl Source {
         })
     }
 
+    /// An empty scan has no points, and is no error.
     pub fn describe_first(&self) -> Result<Description> {
         Ok(match self {
+            Self::Folder(..) if self.read(0)?.is_empty() => {
+                Description::new(Shape::new(1, 0, 3), Precision::Single)
+            }
             Self::Folder(scans, _) => scans.describe_first()?,
             Self::Held(clouds) => {
                 let shape = Shape::new(1, self.read(0)?.len() / 3, 3);
