@@ -6,7 +6,6 @@ pub(crate) mod confidence;
 mod mask;
 mod observations;
 mod sequence;
-mod sorting;
 mod view;
 mod weight;
 
@@ -16,6 +15,5 @@ pub(crate) use mask::Mask;
 pub(crate) use observations::Input;
 pub use observations::Observations;
 pub use sequence::Sequence;
-pub(crate) use sorting::sort_by_number;
 pub use view::SequenceRef;
 pub(crate) use weight::Weight;

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::features::Features;
 use crate::linalg::simd::vectorised;
+use crate::linalg::statistics::sort_by_number;
 
 const LEAF: usize = 16;
 /// Cells with fewer leaves than this are built on one thread.
@@ -201,7 +202,7 @@ pub(crate) fn divide<'a, const WIDTH: usize>(
         values().fold(f64::MIN, f64::max) - values().fold(f64::MAX, f64::min)
     };
     let widest = (0..WIDTH).max_by(|&a, &b| extent(a).total_cmp(&extent(b))).unwrap_or(0);
-    members.sort_by(|&a, &b| rows[a as usize][widest].total_cmp(&rows[b as usize][widest]));
+    sort_by_number(members, |&it| rows[it as usize][widest]);
     let (left, right) = members.split_at_mut(members.len() * (parts / 2) / parts);
     [divide(rows, left, parts / 2), divide(rows, right, parts - parts / 2)].concat()
 }

@@ -5,6 +5,7 @@ use super::stages::Recipe;
 use super::tuning::{LARGE_ENTRIES, MARKERS};
 use crate::data::Input;
 use crate::graph::Graph;
+use crate::linalg::statistics::sort_by_number;
 use crate::solvers::estimator::{Estimator, Method};
 use crate::solvers::interpolation::{Linear, Spline};
 use crate::solvers::local_rank::{Effort, LocalRank};
@@ -91,7 +92,7 @@ impl Auto {
                     .filter_map(|(estimator, role)| Some(Candidate { estimator, role: role? })),
             );
             // First, so that a run which is stopped early has a good result to return.
-            candidates.sort_by_key(|candidate| candidate.role != Favourite);
+            sort_by_number(&mut candidates, |candidate| f64::from(candidate.role != Favourite));
             candidates
         };
         let method = Method {

@@ -8,7 +8,7 @@ use super::tuning::{BENDING_POINTS, BENDING_REACH, EXTENSION_TOLERANCE, RADIUS_P
 use crate::data::Weight;
 use crate::graph::{Graph, Laplacian};
 use crate::linalg::panel::Panel;
-use crate::linalg::statistics::{mean, squared_distance};
+use crate::linalg::statistics::{mean, sort_by_number, squared_distance};
 use crate::tracks::extension::Extension;
 use crate::tracks::splines::{fill_linear, fill_spline};
 use crate::tracks::{Part, Tracks, Units};
@@ -45,7 +45,7 @@ pub(super) fn unplaced<T: Scalar>(tracks: &mut Tracks<T>, placed: &[Weight], lin
         observations
     });
     let mut observations: Vec<(usize, usize, Vec<T>)> = passed_over.collect();
-    observations.sort_by_key(|&(frame, ..)| frame);
+    sort_by_number(&mut observations, |&(frame, ..)| frame as f64);
     for observations in observations.chunk_by(|a, b| a.0 == b.0) {
         let frame = observations[0].0;
         let is_interpolated = |&column: &usize| {

@@ -5,8 +5,8 @@ use std::f64::consts::TAU;
 use rand::Rng;
 use rand_pcg::Pcg64;
 
-use crate::data::sort_by_number;
 use crate::geometry::rigid::{Vector, dot, minus, mix, vector};
+use crate::linalg::statistics::sort_by_number;
 use crate::{Scalar, Sequence, Shape};
 
 /// Points in one pixel of the camera.

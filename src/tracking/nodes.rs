@@ -5,10 +5,10 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::tuning::*;
-use crate::data::sort_by_number;
 use crate::geometry::KdTree;
 use crate::geometry::rigid::{Rigid, Vector, minus, plus, scaled, squared_distance};
 use crate::graph::Graph;
+use crate::linalg::statistics::sort_by_number;
 
 /// The nodes that move one place.
 pub(super) const BONDS: usize = 4;

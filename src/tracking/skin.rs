@@ -4,11 +4,11 @@ use rayon::prelude::*;
 
 use super::nodes::{Bond, Nodes};
 use super::surface::Sample;
-use crate::data::sort_by_number;
 use crate::geometry::kd_tree::divide;
 use crate::geometry::rigid::{Rigid, Vector};
 use crate::linalg::lanes::Lanes;
 use crate::linalg::simd::{LANES, vectorised};
+use crate::linalg::statistics::sort_by_number;
 
 pub(super) type Floats = Lanes<f32>;
 /// Sixteen vectors.

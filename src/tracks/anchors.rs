@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::matrix::Tracks;
 use crate::Scalar;
 use crate::data::Weight;
+use crate::linalg::statistics::sort_by_number;
 
 /// For each of `frames`, how many of `columns` were observed in it.
 pub(crate) fn frame_counts<T: Scalar>(
@@ -44,7 +45,7 @@ pub(crate) fn anchored<T: Scalar>(
     needed: impl Fn(f64) -> f64,
 ) -> Vec<Weight> {
     let (mut columns, mut placed) = (Vec::from_iter(0..labels.len()), Vec::new());
-    columns.sort_by_key(|&column| labels[column]);
+    sort_by_number(&mut columns, |&column| labels[column] as f64);
     for group in columns.chunk_by(|&a, &b| labels[a] == labels[b]) {
         let frames =
             anchored_frames(tracks, 0..tracks.shape.frames, group.iter().copied(), &needed);

@@ -9,6 +9,7 @@ use faer::Mat;
 use super::residuals::Residuals;
 use crate::geometry::rigid::dot;
 use crate::linalg::simplex::{energy, least_energy};
+use crate::linalg::statistics::sort_by_number;
 use crate::pipeline::candidate::Role;
 use crate::pipeline::tuning::*;
 use crate::tracks::Holdout;
@@ -136,7 +137,7 @@ impl Blend {
         // The simplest mixture that is not clearly worse: the favourite alone, or the heaviest few.
         let doubt = SAMPLING_ERROR / tests.max(1.0).sqrt();
         let least = energy(&products, &weights);
-        members.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
+        sort_by_number(&mut members, |&place| -weights[place]);
         let favourite = members.iter().position(|&place| self.roles[place] == Role::Favourite);
         // It keeps the benefit of the doubt in long gaps, where it has the least to lose.
         let is_short = class.kind.index() < Kind::SHORT && !class.kind.open;

@@ -5,8 +5,8 @@
 
 use super::tuning::{DISPUTED_REACH, DISPUTED_RUNS, DISPUTED_SHARE};
 use crate::Scalar;
-use crate::data::{Input, sort_by_number};
-use crate::linalg::statistics::squared_distance;
+use crate::data::Input;
+use crate::linalg::statistics::{sort_by_number, squared_distance};
 use crate::solvers::solution::{PointState, Solution};
 use crate::solvers::suspect::Suspect;
 

@@ -4,9 +4,9 @@ use super::odds::Odds;
 use super::steps::{Scales, Steps};
 use super::tuning::*;
 use crate::Scalar;
-use crate::data::{Weight, sort_by_number};
+use crate::data::Weight;
 use crate::geometry::rigid::{minus, squared_distance, vector};
-use crate::linalg::statistics::{median, quantile};
+use crate::linalg::statistics::{median, quantile, sort_by_number};
 use crate::tracks::Tracks;
 use crate::tracks::neighbours::Neighbours;
 

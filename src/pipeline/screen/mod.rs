@@ -29,7 +29,7 @@ use self::steps::Scales;
 use self::swaps::Swaps;
 use self::tuning::{BATCH, PRECEDENTS, ROUNDS, SURFACE_PROFIT};
 use crate::Scalar;
-use crate::data::sort_by_number;
+use crate::linalg::statistics::sort_by_number;
 use crate::solvers::monitor::Monitor;
 use crate::tracks::Tracks;
 

@@ -9,7 +9,7 @@ use super::evidence::Evidence;
 use super::moves::Move;
 use super::tuning::*;
 use crate::Scalar;
-use crate::data::sort_by_number;
+use crate::linalg::statistics::sort_by_number;
 
 /// Pairs of tracks, and a frame in which they may be exchanged.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

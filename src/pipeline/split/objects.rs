@@ -5,6 +5,7 @@ use rayon::prelude::*;
 
 use crate::Scalar;
 use crate::linalg::dense::{gram, symmetric_eigen};
+use crate::linalg::statistics::sort_by_number;
 use crate::pipeline::tuning::OBJECT_POINTS;
 use crate::tracks::Tracks;
 
@@ -50,7 +51,7 @@ pub(super) fn find<T: Scalar>(tracks: &Tracks<T>) -> Option<Vec<Vec<u32>>> {
 
 /// Groups columns by the intervals that they sweep. `None` if there is only one group.
 fn group(mut intervals: Vec<([f64; 2], u32)>) -> Option<Vec<Vec<u32>>> {
-    intervals.par_sort_unstable_by(|a, b| a.0[0].total_cmp(&b.0[0]));
+    sort_by_number(&mut intervals, |it| it.0[0]);
     // Each group's interval, and the place of its first member.
     let mut groups: Vec<([f64; 2], usize)> = Vec::new();
     for (place, &(mut interval, _)) in intervals.iter().enumerate() {

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use crate::data::{Mask, sort_by_number};
+use crate::data::Mask;
 use crate::geometry::rigid::vector;
-use crate::linalg::statistics::{mean, squared_distance};
+use crate::linalg::statistics::{mean, sort_by_number, squared_distance};
 use crate::pipeline::frames::Frames;
 use crate::scalar::precompiled;
 use crate::solvers::run::Run;

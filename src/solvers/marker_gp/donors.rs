@@ -6,6 +6,7 @@ use super::track::{Gaussian, Track};
 use super::tuning::*;
 use crate::geometry::rigid::squared_distance;
 use crate::geometry::{Features, KdTree};
+use crate::linalg::statistics::sort_by_number;
 use crate::tracks::Tracks;
 use crate::{Result, Scalar};
 
@@ -67,7 +68,7 @@ pub(super) fn neighbours<T: Scalar>(
         };
         let mut ranked: Vec<_> =
             others.into_iter().map(|other| Neighbour::new(track, tracks, other as usize)).collect();
-        ranked.sort_by(|a, b| a.play.total_cmp(&b.play));
+        sort_by_number(&mut ranked, |it| it.play);
         ranked.truncate(NEIGHBOURS);
         Neighbours(ranked)
     };
@@ -161,7 +162,7 @@ impl Neighbours {
             (neighbour.play + variance.sqrt(), track, *neighbour)
         };
         let mut ranked: Vec<_> = self.0.iter().map(rate).collect();
-        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        sort_by_number(&mut ranked, |it| it.0);
         ranked.truncate(DONORS);
         // A duplicate of the marker has no play, but must leave the others a say in the rotation.
         let least = 0.05 * ranked[ranked.len() / 2].0;

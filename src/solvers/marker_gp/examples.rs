@@ -8,6 +8,7 @@ use super::tuning::*;
 use crate::geometry::rigid::{Rigid, Vector, minus};
 use crate::linalg::dense::multiply;
 use crate::linalg::simd::{LANES, vectorised};
+use crate::linalg::statistics::sort_by_number;
 
 /// Frames in three runs: similar poses far from the gap, frames near it, and the gap's own.
 pub(super) struct Examples {
@@ -94,7 +95,7 @@ fn by_likeness(pool: MatRef<'_, f64>, donor_variances: &[f64], gap: MatRef<'_, f
     };
     let mut ranked =
         Vec::from_iter((0..pool.ncols()).map(|example| (remoteness(example), example)));
-    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+    sort_by_number(&mut ranked, |it| it.0);
     ranked.into_iter().map(|(_, example)| example).collect()
 }
 

@@ -3,10 +3,11 @@
 use super::bone::{Binding, Bone, Positions, Stretch};
 use super::tuning::*;
 use crate::Scalar;
-use crate::data::{Weight, sort_by_number};
+use crate::data::Weight;
 use crate::geometry::rigid::{dot, squared_distance, vector};
 use crate::linalg::lanes::Lanes;
 use crate::linalg::simd::{LANES, vectorised};
+use crate::linalg::statistics::sort_by_number;
 use crate::tracks::gaps::gaps;
 
 pub(super) struct Skin<'a, T> {

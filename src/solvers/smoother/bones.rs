@@ -4,7 +4,7 @@
 use super::group::Group;
 use super::tuning::*;
 use crate::geometry::rigid::{Vector, dot, minus, squared_distance};
-use crate::linalg::statistics::{median, quantile};
+use crate::linalg::statistics::{median, quantile, sort_by_number};
 
 const WITHIN_A_DEVIATION: f64 = 0.68;
 
@@ -43,7 +43,7 @@ fn bones(group: &Group) -> Vec<Bone> {
     };
     let mut all =
         Vec::from_iter((0..group.size).flat_map(|a| (0..a).map(move |b| [a, b])).filter_map(bone));
-    all.sort_by(|a, b| a.variance.total_cmp(&b.variance));
+    sort_by_number(&mut all, |bone| bone.variance);
     all.truncate(BONES * group.size);
     all.reverse();
     all
