@@ -92,6 +92,11 @@ impl KdTree {
         best
     }
 
+    /// [`nearest`](Self::nearest) among all vertices but `except`, compiled once for all callers.
+    pub fn nearest_except(&self, query: &[f64], k: usize, except: Option<u32>) -> Vec<(f64, u32)> {
+        self.nearest(query, k, |vertex| Some(vertex) != except)
+    }
+
     /// Calls `found(vertex, squared distance)` for those no further than `squared_radius`.
     pub fn within(&self, query: &[f64], squared_radius: f64, mut found: impl FnMut(u32, f64)) {
         let reach = squared_radius.next_up();
@@ -112,7 +117,7 @@ impl KdTree {
             });
         }
         if !(k..4 * k).contains(&found.len()) {
-            found = self.nearest(query, k, |_| true);
+            found = self.nearest_except(query, k, None);
         }
         let last = k.min(found.len()) - 1;
         *reach = found.select_nth_unstable_by_key(last, |entry| entry.0.to_bits()).1.0;

@@ -94,7 +94,7 @@ fn nearest_pairs(features: &Features, tree: &KdTree, k: usize) -> Option<Vec<Pai
         return None;
     }
     let pairs_of = |&a: &u32| {
-        let nearest = tree.nearest(features.row(a), k, |b| b != a);
+        let nearest = tree.nearest_except(features.row(a), k, Some(a));
         nearest.into_iter().map(move |(distance, b)| (a, b, distance))
     };
     Some(tree.order().par_iter().flat_map_iter(pairs_of).collect())

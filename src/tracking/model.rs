@@ -119,7 +119,7 @@ impl Model {
 }
 
 fn nearest(tree: &KdTree, at: &Vector, count: usize) -> Vec<(f64, u32)> {
-    tree.nearest(at, count, |_| true)
+    tree.nearest_except(at, count, None)
 }
 
 /// Pairs of nodes that lie back to back. They keep a limb round, and a hidden side with the seen one.

@@ -73,8 +73,7 @@ impl<'a, T: Scalar> Neighbours<'a, T> {
         let Some(Search { cloud, tree, .. }) = self.search(column, frames) else {
             return Vec::new();
         };
-        let nearest =
-            tree.nearest(cloud.row(column as u32), count, |other| other as usize != column);
+        let nearest = tree.nearest_except(cloud.row(column as u32), count, Some(column as u32));
         nearest.into_iter().map(|(_, other)| other as usize).collect()
     }
 

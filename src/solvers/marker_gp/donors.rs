@@ -61,7 +61,7 @@ pub(super) fn neighbours<T: Scalar>(
             _ if track.observed.len() == track.positions.len() || stop() => Vec::new(),
             Some((features, tree)) => {
                 let nearest =
-                    tree.nearest(features.row(marker), 2 * NEIGHBOURS, |other| other != marker);
+                    tree.nearest_except(features.row(marker), 2 * NEIGHBOURS, Some(marker));
                 nearest.into_iter().map(|(_, other)| other).collect()
             }
             None => all.iter().copied().filter(|&other| other != marker).collect(),

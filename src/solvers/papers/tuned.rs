@@ -42,46 +42,55 @@ impl<T: Scalar, S> Estimator<T> for Tuned<S> {
     }
 
     fn estimate(&self, tracks: Tracks<T>, problem: &Problem<'_, T>) -> Result<Estimate<T>> {
-        let Some(holdout) = problem.holdout else { return self.0.estimate(tracks, problem) };
-        let share = Share::whole(tracks.shape.frames);
-        let prepared = Prepared::new(&self.0, &tracks, problem, &share)?;
-        let attempt = |model: &Model, warm_start: Option<&Tracks<T>>| {
-            let estimate = model.solve(
-                tracks.clone(),
-                &Problem { warm_start, ..*problem },
-                &prepared,
-                &share,
-                &Alone,
-            )?;
-            let error = holdout.root_mean_square(|hidden| hidden.error(&estimate.tracks));
-            Result::Ok((estimate, error))
-        };
-        let mut model = self.0.clone();
-        let (mut best, mut least) = attempt(&model, problem.warm_start)?;
-        for term in Term::ALL.into_iter().filter(|&term| self.0.has(term)) {
-            for factor in [STRIDE, STRIDE.recip()] {
-                let before = least;
-                for _ in (0..STRIDES).take_while(|_| !problem.monitor.is_interrupted()) {
-                    // The weights that are derived follow τ, so scaling τ trades the data against the whole prior.
-                    let next = model.scaled(term, factor);
-                    let guess = Tracks {
-                        weights: vec![Weight::FULL; tracks.weights.len()],
-                        ..best.tracks.clone()
-                    };
-                    let (estimate, error) = attempt(&next, Some(&guess))?;
-                    if error >= GAIN * least || problem.monitor.is_interrupted() {
-                        break;
-                    }
-                    (model, best, least) = (next, estimate, error);
-                }
-                if least < before {
+        tune(&self.0, tracks, problem)
+    }
+}
+
+/// Apart from [`Tuned`], so that it is not compiled again for each solver.
+fn tune<T: Scalar>(
+    given: &Model,
+    tracks: Tracks<T>,
+    problem: &Problem<'_, T>,
+) -> Result<Estimate<T>> {
+    let Some(holdout) = problem.holdout else { return given.estimate(tracks, problem) };
+    let share = Share::whole(tracks.shape.frames);
+    let prepared = Prepared::new(given, &tracks, problem, &share)?;
+    let attempt = |model: &Model, warm_start: Option<&Tracks<T>>| {
+        let estimate = model.solve(
+            tracks.clone(),
+            &Problem { warm_start, ..*problem },
+            &prepared,
+            &share,
+            &Alone,
+        )?;
+        let error = holdout.root_mean_square(|hidden| hidden.error(&estimate.tracks));
+        Result::Ok((estimate, error))
+    };
+    let mut model = given.clone();
+    let (mut best, mut least) = attempt(&model, problem.warm_start)?;
+    for term in Term::ALL.into_iter().filter(|&term| given.has(term)) {
+        for factor in [STRIDE, STRIDE.recip()] {
+            let before = least;
+            for _ in (0..STRIDES).take_while(|_| !problem.monitor.is_interrupted()) {
+                // The weights that are derived follow τ, so scaling τ trades the data against the whole prior.
+                let next = model.scaled(term, factor);
+                let guess = Tracks {
+                    weights: vec![Weight::FULL; tracks.weights.len()],
+                    ..best.tracks.clone()
+                };
+                let (estimate, error) = attempt(&next, Some(&guess))?;
+                if error >= GAIN * least || problem.monitor.is_interrupted() {
                     break;
                 }
+                (model, best, least) = (next, estimate, error);
+            }
+            if least < before {
+                break;
             }
         }
-        // The graphs are estimated anew, and a cold start owes nothing to the trial's mistakes.
-        best.resume =
-            Some(Box::new(move |_, complete, problem| model.estimate(complete.clone(), problem)));
-        Ok(best)
     }
+    // The graphs are estimated anew, and a cold start owes nothing to the trial's mistakes.
+    best.resume =
+        Some(Box::new(move |_, complete, problem| model.estimate(complete.clone(), problem)));
+    Ok(best)
 }

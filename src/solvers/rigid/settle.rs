@@ -69,10 +69,10 @@ fn rig<T: Scalar>(tracks: &Tracks<T>, most: usize) -> Result<Rig<'_, T>> {
     let (mut bones, mut skins): (_, Vec<_>) =
         (Vec::new(), (0..shape.points).into_par_iter().map(skin).collect());
     for (bone, centre) in coarse_to_fine(&features, &tree).into_iter().take(count).enumerate() {
-        let members = tree.nearest(
+        let members = tree.nearest_except(
             features.row(centre),
             shape.points.min(BINDINGS * shape.points / count),
-            |_| true,
+            None,
         );
         let members = Vec::from_iter(
             members

@@ -100,7 +100,7 @@ fn cover<T: Scalar>(tracks: &Tracks<T>, size: usize) -> Result<Vec<Vec<usize>>> 
     let (tree, mut is_covered) = (KdTree::of_all(&features), vec![false; tracks.shape.points]);
     let around = |&seed: &u32| {
         let nearest = (!is_covered[seed as usize])
-            .then(|| tree.nearest(features.row(seed), size - 1, |other| other != seed))?;
+            .then(|| tree.nearest_except(features.row(seed), size - 1, Some(seed)))?;
         let members = Vec::from_iter(
             [seed].into_iter().chain(nearest.iter().map(|it| it.1)).map(|it| it as usize),
         );
