@@ -1,6 +1,7 @@
 //! The size of a sequence.
 
 use std::fmt;
+use std::ops::Range;
 
 /// The size of a [`Sequence`](crate::Sequence).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -32,6 +33,12 @@ impl fmt::Display for Shape {
             .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }));
         f.write_str(&sides.join(" × "))
     }
+}
+
+/// Part `index` of `0..total` cut into `parts` nearly equal runs.
+pub(crate) fn part(total: usize, parts: usize, index: usize) -> Range<usize> {
+    let cut = |index: usize| (index as u64 * total as u64 / parts as u64) as usize;
+    cut(index)..cut(index + 1)
 }
 
 /// Runs `$body` with the constant `$D` equal to `$dims`, so that loops over coordinates unroll.

@@ -31,9 +31,10 @@ pub use part::Part;
 use self::chain::Chain;
 use crate::error::check_shape;
 use crate::scalar::precompiled;
+use crate::shape::part;
 use crate::solvers::Dcopc;
 use crate::solvers::papers::admm::exchange::Exchange;
-use crate::solvers::papers::clusters::{Share, part};
+use crate::solvers::papers::clusters::Share;
 use crate::{Error, Observations, Result, Run, Scalar, Sequence, Shape, Solution, Solver};
 
 /// Frames that a window has on either side of those that it fills, and the fewest that it fills.

@@ -169,7 +169,8 @@ impl Features {
     }
 }
 
-const SOURCE: &str = "the sequence that gives the graph";
+/// What errors call the input of [`Features`].
+pub(crate) const SOURCE: &str = "the sequence that gives the graph";
 
 /// A power of two near the largest magnitude.
 fn binary_magnitude<T: Scalar>(values: &[T]) -> f64 {

@@ -7,4 +7,5 @@ mod principal;
 pub(crate) mod rigid;
 
 pub use features::Features;
+pub(crate) use features::SOURCE;
 pub(crate) use kd_tree::KdTree;

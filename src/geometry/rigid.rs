@@ -57,6 +57,17 @@ pub(crate) fn mix(points: &[Vector], shares: &[f64]) -> Vector {
     })
 }
 
+/// The mean of `points`, or zero if there are none.
+pub(crate) fn centroid(points: &[Vector]) -> Vector {
+    mix(points, &vec![(points.len() as f64).recip(); points.len()])
+}
+
+/// Twice the area of a triangle, along its normal.
+pub(crate) fn area_vector(points: &[Vector], triangle: &[usize; 3]) -> Vector {
+    let [a, b, c] = triangle.map(|it| points[it]);
+    cross(minus(b, a), minus(c, a))
+}
+
 /// The centre of `points`, the direction in which they spread least, and about their deviation along
 /// the narrower of the other two.
 pub(crate) fn flattest(points: impl Iterator<Item = Vector>) -> (Vector, Vector, f64) {

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::Animation;
 use super::visibility::cloud;
 use crate::error::{check, check_count};
-use crate::geometry::rigid::{Vector, cross, dot, minus, mix, unit};
+use crate::geometry::rigid::{Vector, area_vector, dot, mix, unit};
 use crate::graph::Graph;
 use crate::scalar::precompiled;
 use crate::{Result, Scalar};
@@ -102,12 +102,7 @@ fn sample(
     count: usize,
     rng: &mut Pcg64,
 ) -> Vec<[Vector; 2]> {
-    let across = |face: &[usize; 3]| {
-        cross(
-            minus(vertices[face[1]], vertices[face[0]]),
-            minus(vertices[face[2]], vertices[face[0]]),
-        )
-    };
+    let across = |face: &[usize; 3]| area_vector(vertices, face);
     let mut total = 0.0;
     let areas = Vec::from_iter(faces.iter().map(across).map(|it| {
         total += dot(it, it).sqrt();

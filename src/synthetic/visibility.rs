@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use rand::Rng;
 use rand_pcg::Pcg64;
 
-use crate::geometry::rigid::{Vector, dot, minus, mix, vector};
+use crate::geometry::rigid::{Vector, centroid, dot, minus, vector};
 use crate::linalg::statistics::sort_by_number;
 use crate::{Scalar, Sequence, Shape};
 
@@ -68,7 +68,7 @@ pub(super) fn lifetimes(
 
 /// Of a few random points, the one furthest from the middle of the `cloud`.
 pub(super) fn outlying(cloud: &[Vector], rng: &mut Pcg64) -> usize {
-    let middle = mix(cloud, &vec![(cloud.len() as f64).recip(); cloud.len()]);
+    let middle = centroid(cloud);
     let draws = [(); 3].map(|()| rng.random_range(0..cloud.len()));
     let further = |a: usize, b: usize| {
         if distance(cloud[a], middle) < distance(cloud[b], middle) { b } else { a }

@@ -5,16 +5,10 @@ use std::collections::HashMap;
 use super::surface::Sample;
 use super::tuning::SAMPLES;
 use crate::geometry::KdTree;
-use crate::geometry::rigid::{Vector, cross, dot, minus, mix, plus, scaled, unit};
+use crate::geometry::rigid::{Vector, area_vector, dot, mix, plus, scaled, unit};
 
 /// The neighbours that a sample is joined to, if their triangles touch.
 const NEIGHBOURS: usize = 7;
-
-/// Twice the area of a triangle, along its normal.
-pub(super) fn area_vector(points: &[Vector], triangle: &[usize; 3]) -> Vector {
-    let [a, b, c] = triangle.map(|it| points[it]);
-    cross(minus(b, a), minus(c, a))
-}
 
 /// The samples, and the edges among those and the `points` after them.
 pub(super) fn sample(points: &[Vector], triangles: &[[usize; 3]]) -> (Vec<Sample>, Vec<[u32; 2]>) {

@@ -10,7 +10,7 @@ use super::surface::Cloud;
 use super::tuning::*;
 use super::{mesh, planes};
 use crate::geometry::rigid::{
-    Rigid, Vector, cross, dot, minus, mix, scaled, squared_distance, unit,
+    Rigid, Vector, area_vector, centroid, cross, dot, minus, scaled, squared_distance, unit,
 };
 use crate::linalg::statistics::median;
 use crate::{Error, Result};
@@ -41,7 +41,7 @@ impl Space {
                 .map(|it| minus(it, middle).map(|it| it / size))
                 .filter(|&it| dot(it, it) < REMOTE * REMOTE),
         );
-        let centre = mix(&bulk, &vec![(bulk.len() as f64).recip(); bulk.len()]);
+        let centre = centroid(&bulk);
         let arms = || bulk.iter().map(|&it| minus(it, centre));
         let longest = |of: &dyn Fn(Vector) -> Vector| {
             unit(
@@ -103,7 +103,7 @@ impl Template {
         } else {
             triangles
                 .iter()
-                .map(|it| mesh::area_vector(&points, it))
+                .map(|it| area_vector(&points, it))
                 .map(|it| dot(it, it).sqrt() / 2.0)
                 .sum()
         };

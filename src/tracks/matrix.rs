@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::splines::fill_linear;
 use crate::data::Weight;
-use crate::geometry::rigid::{mix, squared_distance, vector};
+use crate::geometry::rigid::{centroid, squared_distance, vector};
 use crate::geometry::{Features, KdTree};
 use crate::linalg::panel::Panel;
 use crate::linalg::statistics::{mean, median};
@@ -86,7 +86,7 @@ impl<T: Scalar> Tracks<T> {
         let of_frame = |frame: usize| {
             let observed = (0..self.shape.points).filter(|&column| self.is_observed(column, frame));
             let cloud = Vec::from_iter(observed.map(|column| vector(self.at(column, frame))));
-            let centre = mix(&cloud, &vec![(cloud.len() as f64).recip(); cloud.len()]);
+            let centre = centroid(&cloud);
             mean(cloud.iter().map(|&point| squared_distance(point, centre))).filter(|&it| it > 0.0)
         };
         let frames = (0..self.shape.frames).step_by(self.shape.frames.div_ceil(ORDERING_FRAMES));

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use super::tuning::{WINDOW_FRAMES, WINDOW_MARGIN};
+use crate::shape::part;
 
 /// The frames of a sequence that one process deals with.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -25,12 +26,6 @@ impl Share {
     pub fn local(&self, frames: &Range<usize>) -> Range<usize> {
         frames.start - self.read.start..frames.end - self.read.start
     }
-}
-
-/// Part `index` of `0..total` cut into `parts` nearly equal runs.
-pub(crate) fn part(total: usize, parts: usize, index: usize) -> Range<usize> {
-    let cut = |index: usize| (index as u64 * total as u64 / parts as u64) as usize;
-    cut(index)..cut(index + 1)
 }
 
 /// A sequence cut evenly into clusters.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::geometry::Features;
+use crate::geometry::{Features, SOURCE};
 use crate::graph::{Graph, Neighbourhood, Weighting};
 use crate::linalg::statistics::mean;
 use crate::scalar::precompiled;
@@ -92,8 +92,6 @@ impl GraphRecipe {
         Graph::connect(&features?.scaled(scale), self.neighbourhood, self.weighting)
     }
 }
-
-pub(super) const SOURCE: &str = "the sequence that gives the graph";
 
 /// GMC's graph of the frames: the row graph of the paper.
 #[derive(Debug, Clone, PartialEq, Default)]

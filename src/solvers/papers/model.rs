@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 
 use super::clusters::Clusters;
-use super::graphs::{FrameGraph, GraphRecipe, SOURCE};
+use super::graphs::{FrameGraph, GraphRecipe};
 use crate::error::{check, check_count, check_non_negative, check_positive, check_size};
+use crate::geometry::SOURCE;
 use crate::graph::{Features, Graph, Laplacian};
 use crate::linalg::SvtMethod;
 use crate::scalar::precompiled;
