@@ -291,12 +291,7 @@ impl<T: Scalar> Solution<T> {
 
     /// Brings the report's counts up to date with the states.
     pub(crate) fn recount(&mut self) {
-        let count = |wanted: PointState| -> usize {
-            let in_chunk = |chunk: &[PointState]| {
-                chunk.iter().map(|&state| u16::from(state == wanted)).sum::<u16>()
-            };
-            self.states.par_chunks(1 << 15).map(|chunk| usize::from(in_chunk(chunk))).sum()
-        };
+        let count = |wanted| count_state(&self.states, wanted);
         let (report, unfillable) = (&mut self.report, count(PointState::Unfillable));
         report.extrapolated = count(PointState::Extrapolated);
         report.filled = count(PointState::Filled) + report.extrapolated;
@@ -312,6 +307,12 @@ impl<T: Scalar> Solution<T> {
         }
         report.unfillable_points = (0..lost.len()).filter(|&point| lost[point]).collect();
     }
+}
+
+fn count_state(states: &[PointState], wanted: PointState) -> usize {
+    let in_chunk =
+        |chunk: &[PointState]| chunk.iter().map(|&state| u16::from(state == wanted)).sum::<u16>();
+    states.par_chunks(1 << 15).map(|chunk| usize::from(in_chunk(chunk))).sum()
 }
 
 /// Decides the final position and state of each point of one frame.

@@ -76,23 +76,29 @@ impl GapSummary {
         let frames = tracks.shape.frames;
         let shown = frame_counts(tracks, 0..frames, 0..tracks.shape.points);
         let occupied = Vec::from_iter(shown.iter().map(|&count| Weight::from(count > 0)));
-        let mut before = vec![0];
-        occupied.iter().for_each(|frame| {
-            before.push(before[before.len() - 1] + u32::from(frame.is_observed()))
-        });
-        let of_column = |weights: &[Weight]| {
-            let mut missing = [0; Kind::COUNT];
-            let (knots, mut start) = (knots(weights), 0);
-            // From knot to knot, since a random mask would make `gaps` mispredict every branch.
-            for &end in knots.iter().chain(knots.first().and(Some(&frames))) {
-                missing[Kind::of(&(start..end), frames).index()] += before[end] - before[start];
-                start = end + 1;
-            }
-            missing
-        };
-        let missing = tracks.weights.par_chunks(frames).map(of_column).collect();
+        let missing = missing_by_kind(&tracks.weights, &occupied);
         Self { observations: tracks.counts(), shown, occupied, missing }
     }
+}
+
+/// For each column of `weights` and each kind of gap, the `occupied` frames that it lacks.
+fn missing_by_kind(weights: &[Weight], occupied: &[Weight]) -> Vec<[u32; Kind::COUNT]> {
+    let frames = occupied.len();
+    let mut before = vec![0];
+    occupied
+        .iter()
+        .for_each(|frame| before.push(before[before.len() - 1] + u32::from(frame.is_observed())));
+    let of_column = |weights: &[Weight]| {
+        let mut missing = [0; Kind::COUNT];
+        let (knots, mut start) = (knots(weights), 0);
+        // From knot to knot, since a random mask would make `gaps` mispredict every branch.
+        for &end in knots.iter().chain(knots.first().and(Some(&frames))) {
+            missing[Kind::of(&(start..end), frames).index()] += before[end] - before[start];
+            start = end + 1;
+        }
+        missing
+    };
+    weights.par_chunks(frames).map(of_column).collect()
 }
 
 /// How much of the loss is occlusion, as two sums whose ratio is the share of the missing points

@@ -78,7 +78,7 @@ impl<T: Scalar> Tracks<T> {
 
     /// For each column, its number of observations.
     pub fn counts(&self) -> Vec<usize> {
-        self.weights.par_chunks(self.shape.frames).map(Weight::count).collect()
+        count_columns(&self.weights, self.shape.frames)
     }
 
     /// The root-mean-square distance of a typical frame's observations from their mean.
@@ -187,4 +187,9 @@ impl<T: Scalar> Tracks<T> {
         let sample = self.excerpt(&frames, &Vec::from_iter(0..self.shape.points as u32));
         Ok(KdTree::of_all(&Features::of_columns(&sample.values, self.shape.dims)?).order().to_vec())
     }
+}
+
+/// Not generic, so that its parallel loop is compiled once.
+fn count_columns(weights: &[Weight], frames: usize) -> Vec<usize> {
+    weights.par_chunks(frames).map(Weight::count).collect()
 }

@@ -51,11 +51,20 @@ pub(super) fn neighbours<T: Scalar>(
     rough: &Tracks<T>,
     stop: impl Fn() -> bool + Sync,
 ) -> Result<Vec<Neighbours>> {
-    let all = Vec::from_iter(0..tracks.len() as u32);
-    let features = (all.len() > ALL_PAIRS && !stop())
+    let features = (tracks.len() > ALL_PAIRS && !stop())
         .then(|| Features::of_columns(&rough.values, rough.shape.dims))
         .transpose()?;
-    let search = features.as_ref().map(|features| (features, KdTree::new(features, all.clone())));
+    Ok(rank(tracks, features.as_ref(), &stop))
+}
+
+/// With `features`, only the markers that are nearest in them are ranked.
+fn rank(
+    tracks: &[Track],
+    features: Option<&Features>,
+    stop: &(dyn Fn() -> bool + Sync),
+) -> Vec<Neighbours> {
+    let all = Vec::from_iter(0..tracks.len() as u32);
+    let search = features.map(|features| (features, KdTree::new(features, all.clone())));
     let of_marker = |(&marker, track): (&u32, &Track)| {
         let others: Vec<u32> = match &search {
             _ if track.observed.len() == track.positions.len() || stop() => Vec::new(),
@@ -72,7 +81,7 @@ pub(super) fn neighbours<T: Scalar>(
         ranked.truncate(NEIGHBOURS);
         Neighbours(ranked)
     };
-    Ok(all.par_iter().zip(tracks).map(of_marker).collect())
+    all.par_iter().zip(tracks).map(of_marker).collect()
 }
 
 impl Neighbour {

@@ -194,14 +194,7 @@ fn refine<T: Scalar>(
             .take(allowed)
             .map(<[_]>::concat)
         {
-            let fill = |task: &&Task| match monitor.interruption() {
-                Some(_) => None,
-                None => task.fill(tracks, &neighbours[task.marker], dims),
-            };
-            let fills: Vec<_> = wave.par_iter().with_max_len(4).map(fill).collect();
-            wave.iter()
-                .zip(fills)
-                .for_each(|(task, fill)| task.write(fill.unwrap_or_default(), tracks));
+            fill_wave(tracks, &wave, neighbours, dims, &|| monitor.is_interrupted());
             (left, allowed) = (left - wave.len(), allowed - 1);
             if let Some(status) = monitor.record(stage, left as f64 / total as f64) {
                 return status;
@@ -209,4 +202,20 @@ fn refine<T: Scalar>(
         }
     }
     monitor.interruption().unwrap_or(status)
+}
+
+/// Fills the gaps of one `wave`, or fewer if it is time to `stop`.
+fn fill_wave(
+    tracks: &mut [Track],
+    wave: &[&Task],
+    neighbours: &[Neighbours],
+    dims: usize,
+    stop: &(dyn Fn() -> bool + Sync),
+) {
+    let fill = |task: &&Task| match stop() {
+        true => None,
+        false => task.fill(tracks, &neighbours[task.marker], dims),
+    };
+    let fills: Vec<_> = wave.par_iter().with_max_len(4).map(fill).collect();
+    wave.iter().zip(fills).for_each(|(task, fill)| task.write(fill.unwrap_or_default(), tracks));
 }
