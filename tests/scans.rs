@@ -7,7 +7,7 @@ use pointfill::synthetic::{self, Animation};
 use pointfill::tracking::{Tracker, Tracks};
 use pointfill::{Error, Sequence, metrics};
 use rand::seq::SliceRandom;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 type Scans = Vec<Vec<f64>>;

@@ -58,7 +58,7 @@ pub(crate) fn families(features: &Features, order: &[u32], size: usize) -> Vec<u
 
 #[cfg(test)]
 mod tests {
-    use rand::{Rng, SeedableRng};
+    use rand::{RngExt, SeedableRng};
 
     use super::*;
 

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_pcg::Pcg64;
 

@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use rand::Rng;
+use rand::RngExt;
 use rand_distr::StandardNormal;
 use rand_pcg::Pcg64;
 

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use rand::Rng;
+use rand::RngExt;
 use rand_pcg::Pcg64;
 use rayon::prelude::*;
 

@@ -1,7 +1,7 @@
 //! Data in which a point's neighbours say nothing about it.
 
 use faer::{Mat, MatMut};
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_pcg::Pcg64;
 

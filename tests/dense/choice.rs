@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use pointfill::solvers::*;
 use pointfill::synthetic::{self, Damage};
 use pointfill::{Observations, Sequence, Shape};
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use crate::support::*;

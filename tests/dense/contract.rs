@@ -4,7 +4,7 @@ use pointfill::graph::Graph;
 use pointfill::solvers::*;
 use pointfill::{Observations, Result, Scalar, Sequence, Shape};
 use proptest::prelude::*;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 

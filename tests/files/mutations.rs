@@ -4,7 +4,7 @@
 
 use pointfill::io::{self, Recording};
 use rand::seq::IndexedRandom;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 use crate::c3d::Encoding;

@@ -3,7 +3,7 @@
 use pointfill::solvers::{Auto, Linear, Smoother, Spline, Status, Stream};
 use pointfill::synthetic::{self, Damage};
 use pointfill::{Observations, Run, Sequence, Shape, Solution, Solver};
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_pcg::Pcg64;
 

@@ -112,7 +112,7 @@ pub fn default_limit() -> u64 {
     let system = System::new_with_specifics(
         RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()),
     );
-    let machine = Some(system.total_memory()).filter(|&total| total > 0);
+    let machine = system.ok().map(|system| system.total_memory()).filter(|&total| total > 0);
     let container = cgroup::memory_limit();
     let reserved = RESERVED_PER_THREAD * rayon::current_num_threads() as u64 + OVERHEAD;
     // Under a limit that tight, the allocator does without its arenas.

@@ -2,7 +2,7 @@
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
-use rand::Rng;
+use rand::RngExt;
 use rayon::prelude::*;
 
 use super::factor::{cast, orthonormalise, spectrum_by_gram};
@@ -47,7 +47,7 @@ impl<T: Scalar> Projection<T> {
         images: Mat<f64>,
         width: usize,
         resolution: f64,
-        random: &mut impl Rng,
+        random: &mut impl RngExt,
     ) -> Result<Self> {
         let kept = kept.unwrap_or_else(|| Self::empty(wide));
         let (old, rows) = (kept.values.len(), wide.nrows());
