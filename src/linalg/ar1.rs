@@ -5,7 +5,7 @@
 //!
 //! The job is to minimise vᵀTv + Σ weight·(v − target)², where v equals its target in the frames
 //! that are pinned. Frames come in blocks, one to a lane, and the recurrences of tridiagonal
-//! elimination cross a block in four doubling steps (Kogge and Stone) instead of sixteen.
+//! elimination cross a block in four doubling steps (Kogge and Stone) instead of sixteen, where that pays.
 
 use std::ops::Range;
 
@@ -91,6 +91,43 @@ impl<T: Scalar> Ar1<T> {
         values: &mut [[Lanes<T>; D]],
         inverses: &[[T; LANES]],
     ) {
+        if isa.is_whole::<T>() {
+            self.solve_by_doubling(isa, values, inverses);
+        } else {
+            self.solve_frame_by_frame(isa, values, inverses);
+        }
+    }
+
+    #[inline(always)]
+    fn solve_frame_by_frame<const D: usize>(
+        &self,
+        isa: Isa,
+        values: &mut [[Lanes<T>; D]],
+        inverses: &[[T; LANES]],
+    ) {
+        for is_forward in [true, false] {
+            let (mut previous, blocks) = ([T::zero(); D], values.len());
+            for block in (0..blocks).map(|it| if is_forward { it } else { blocks - 1 - it }) {
+                let (carries, block) =
+                    (Lanes(inverses[block]) * self.correlation, &mut values[block]);
+                for lane in (0..LANES).map(|it| if is_forward { it } else { LANES - 1 - it }) {
+                    for axis in 0..D {
+                        previous[axis] =
+                            isa.mul_add(carries.0[lane], previous[axis], block[axis].0[lane]);
+                        block[axis].0[lane] = previous[axis];
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn solve_by_doubling<const D: usize>(
+        &self,
+        isa: Isa,
+        values: &mut [[Lanes<T>; D]],
+        inverses: &[[T; LANES]],
+    ) {
         let one = Lanes::splat(T::one());
         macro_rules! recur {
             ($blocks:expr, $last:expr, $($by:literal),*) => {
@@ -166,6 +203,22 @@ mod tests {
     use approx::assert_relative_eq;
 
     use super::*;
+
+    #[test]
+    fn doubling_solves_as_plain_elimination_does() {
+        let process = Ar1::new(0.9, 0..3 * LANES, 3 * LANES);
+        let wave = |phase: usize| Lanes::from_fn(|lane| ((phase * LANES + lane) as f64).sin());
+        let inverses = [0, 1, 2].map(|block| wave(block).0.map(|it| (it + 0.7).clamp(0.0, 1.0)));
+        let mut plain = [3, 5, 7].map(|phase| [wave(phase), wave(phase + 1)]);
+        let mut doubled = plain;
+        vectorised_for(|isa| {
+            process.solve_frame_by_frame(isa, &mut plain, &inverses);
+            process.solve_by_doubling(isa, &mut doubled, &inverses);
+        });
+        for (plain, doubled) in plain.as_flattened().iter().zip(doubled.as_flattened()) {
+            assert_relative_eq!(plain.0[..], doubled.0[..], epsilon = 1e-13);
+        }
+    }
 
     #[test]
     fn gaps_get_the_conditional_mean_of_the_process() {

@@ -29,8 +29,8 @@ impl<T: Scalar> Lanes<T> {
     #[inline(always)]
     pub fn from_fn(mut value: impl FnMut(usize) -> T) -> Self {
         let mut lanes = Self::zero();
-        for lane in 0..LANES {
-            lanes.0[lane] = value(lane);
+        for (lane, out) in lanes.0.iter_mut().enumerate() {
+            *out = value(lane);
         }
         lanes
     }

@@ -16,6 +16,7 @@ pub(crate) const AHEAD: usize = 6;
 #[derive(Clone, Copy)]
 pub(crate) struct Isa {
     has_fma: bool,
+    registers: usize,
     register_bytes: usize,
 }
 
@@ -29,7 +30,13 @@ impl Isa {
     /// Whether so many sums of [`LANES`] values fit the registers, with room left for their terms.
     #[inline(always)]
     pub fn holds<T>(self, sums: usize) -> bool {
-        4 * sums * LANES * size_of::<T>() <= 3 * self.register_bytes
+        4 * sums * LANES * size_of::<T>() <= 3 * self.registers * self.register_bytes
+    }
+
+    /// Whether [`LANES`] values are one register, within which they are cheap to move.
+    #[inline(always)]
+    pub fn is_whole<T>(self) -> bool {
+        LANES * size_of::<T>() <= self.register_bytes
     }
 }
 
@@ -55,7 +62,8 @@ pub(crate) fn vectorised_for<R>(kernel: impl FnOnce(Isa) -> R) -> R {
         fn with_simd<S: pulp::Simd>(self, _: S) -> R {
             (self.0)(Isa {
                 has_fma: !S::IS_SCALAR && !cfg!(target_family = "wasm"),
-                register_bytes: S::REGISTER_COUNT * size_of::<S::f32s>(),
+                registers: S::REGISTER_COUNT,
+                register_bytes: size_of::<S::f32s>(),
             })
         }
     }

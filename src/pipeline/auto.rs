@@ -64,21 +64,20 @@ impl Auto {
         let smoother = Smoother::default();
         let line_up = |Shape { frames, points, dims }: Shape| {
             // A quick solve has no time for rivals that are slower than itself.
-            let unless_quick = |role| Some(role).filter(|_| self.effort > Effort::Quick);
+            let unless_quick = |role| (self.effort > Effort::Quick).then_some(role);
             // MarkerGp costs as much for a number as for a position, so here it must earn its place.
             let is_large_matrix = dims == 1 && frames * points > LARGE_ENTRIES;
-            let [local_rank_role, marker_gp_role, copc_role] = if points <= MARKERS[0]
-                && !is_large_matrix
-            {
-                [Some(SlowRival).filter(|_| points > dims + 1), Some(Favourite), Some(SlowRival)]
-            } else if dims == 1 {
-                // Nothing about a plain matrix suggests that its columns have neighbours.
-                [Some(SlowRival), unless_quick(LastResort), Some(Favourite)]
-            } else if points <= MARKERS[1] {
-                [Some(Favourite), Some(SlowRival), unless_quick(SlowRival)]
-            } else {
-                [Some(Favourite), unless_quick(LastResort), unless_quick(SlowRival)]
-            };
+            let [local_rank_role, marker_gp_role, copc_role] =
+                if points <= MARKERS[0] && !is_large_matrix {
+                    [(points > dims + 1).then_some(SlowRival), Some(Favourite), Some(SlowRival)]
+                } else if dims == 1 {
+                    // Nothing about a plain matrix suggests that its columns have neighbours.
+                    [Some(SlowRival), unless_quick(LastResort), Some(Favourite)]
+                } else if points <= MARKERS[1] {
+                    [Some(Favourite), Some(SlowRival), unless_quick(SlowRival)]
+                } else {
+                    [Some(Favourite), unless_quick(LastResort), unless_quick(SlowRival)]
+                };
             let all: [(&dyn Estimator<T>, _); 6] = [
                 (&Linear, Some(Baseline)),
                 (&Spline, Some(Baseline)),

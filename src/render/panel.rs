@@ -51,8 +51,9 @@ impl Panel {
 
     /// The `x, y, z` triples of a raw scan. They need not be the points of the other panels.
     pub fn cloud<T: Scalar>(title: &str, xyz: &[T]) -> Self {
-        let finite = xyz.chunks_exact(3).filter(|point| point.iter().all(|it| it.is_finite()));
-        let points = Vec::from_iter(finite.map(vector));
+        let finite =
+            xyz.as_chunks::<3>().0.iter().filter(|point| point.iter().all(|it| it.is_finite()));
+        let points = Vec::from_iter(finite.map(|point| vector(point)));
         Self {
             title: title.to_owned(),
             dims: 3,

@@ -18,6 +18,17 @@ use crate::linalg::simd::{Isa, LANES, prefetch, vectorised_for};
 /// One coordinate of a block of frames.
 pub(super) type Vector<T> = [T; LANES];
 
+/// One bit for each block that holds a frame which can move, or a frame beside one. The misfit in the
+/// other blocks has no effect.
+pub(super) type Blocks = u8;
+
+/// From the first to the last of `blocks`.
+#[inline(always)]
+pub(super) fn hull(blocks: Blocks) -> Range<usize> {
+    let end = (Blocks::BITS - blocks.leading_zeros()) as usize;
+    end.min(blocks.trailing_zeros() as usize)..end
+}
+
 /// One round's linear system, and how hard to work on it.
 pub(super) struct System<'a, T> {
     pub coupling: &'a Coupling<T>,
@@ -52,8 +63,7 @@ pub(super) struct Sweep<'a, T, const D: usize> {
     /// For each block, the weights and positions of the data term. Empty without one.
     pub weights: &'a [Vector<T>],
     pub observations: &'a [[Vector<T>; D]],
-    /// The blocks that can move, with a pinned frame on each side.
-    pub spans: &'a [Range<u8>],
+    pub moving: &'a [Blocks],
     pub step: T,
 }
 
@@ -74,10 +84,12 @@ impl<T: Scalar, const D: usize> Sweep<'_, T, D> {
             #[inline(always)]
             |isa| {
                 for first in slots.clone().step_by(QUAD) {
-                    let moving = self.spans[first..][..QUAD].iter().filter(|span| !span.is_empty());
-                    let hull = |a: Range<u8>, b: Range<u8>| a.start.min(b.start)..a.end.max(b.end);
-                    let Some(span) = moving.cloned().reduce(hull) else { continue };
-                    let vectors = usize::from(span.start) * D..usize::from(span.end) * D;
+                    let mut moving =
+                        self.moving[first..][..QUAD].iter().fold(0, |all, it| all | it);
+                    if moving == 0 {
+                        continue;
+                    }
+                    let vectors = hull(moving).start * D..hull(moving).end * D;
 
                     let quad = first / QUAD;
                     let rows = Rows {
@@ -88,7 +100,18 @@ impl<T: Scalar, const D: usize> Sweep<'_, T, D> {
                     let (inside, after) = rest.split_at(slots.end);
                     let own = Run { first: region.first, values: &*region.values };
                     let parts = [(before, &around[0]), (inside, &own), (after, &around[1])];
-                    multiply(isa, &parts, stride, vectors.clone(), &mut misfits);
+                    while moving != 0 {
+                        // Adding the lowest bit clears the lowest run of them.
+                        let run = moving & !moving.wrapping_add(moving.isolate_lowest_one());
+                        multiply(
+                            isa,
+                            &parts,
+                            stride,
+                            hull(run).start * D..hull(run).end * D,
+                            &mut misfits,
+                        );
+                        moving ^= run;
+                    }
 
                     let within = inside.split_at(first).1.entries;
                     let cold = if first + QUAD < slots.end { pattern.cold(quad + 1) } else { &[] };
@@ -127,7 +150,7 @@ impl<T: Scalar, const D: usize> Sweep<'_, T, D> {
         misfits: &mut [[Lanes<T>; QUAD]],
         targets: &mut [[Lanes<T>; D]],
     ) {
-        let span = usize::from(self.spans[slot].start)..usize::from(self.spans[slot].end);
+        let span = hull(self.moving[slot]);
         let (row, first) = (slot % QUAD, slot * self.blocks + span.start);
         let track = &mut track.as_chunks_mut::<D>().0[span.clone()];
         let misfits = &mut misfits.as_chunks_mut::<D>().0[span.clone()];

@@ -63,9 +63,9 @@ fn unpack(coupling: &Coupling<f64>) -> Mat<f64> {
     dense
 }
 
-fn check_a_round(frames: usize, tiling: Tiling) {
+fn check_a_round(frames: usize, damage: Damage, tiling: Tiling) {
     let truth = synthetic::particles::<f64>(frames, POINTS, 1).unwrap();
-    let observed = Damage::uniform(0.5).apply(&truth, 2).unwrap();
+    let observed = damage.apply(&truth, 2).unwrap();
     let order = Vec::from_iter(0..POINTS as u32);
     let part = Part::new(truth.shape(), order.clone(), Units::IDENTITY);
     let mut tracks = part.gather(observed.sequence().as_ref(), None).with_lines();
@@ -114,10 +114,15 @@ fn check_a_round(frames: usize, tiling: Tiling) {
 
 #[test]
 fn a_round_minimises_the_reweighted_quadratic_in_tiles() {
-    check_a_round(250, Tiling { tiles: 3, abreast: 2, regions: 1 });
+    check_a_round(250, Damage::uniform(0.5), Tiling { tiles: 3, abreast: 2, regions: 1 });
 }
 
 #[test]
 fn a_round_minimises_the_reweighted_quadratic_in_regions() {
-    check_a_round(37, Tiling { tiles: 1, abreast: 1, regions: 11 });
+    check_a_round(37, Damage::uniform(0.5), Tiling { tiles: 1, abreast: 1, regions: 11 });
+}
+
+#[test]
+fn blocks_without_gaps_are_passed_over_safely() {
+    check_a_round(110, Damage::uniform(0.99), Tiling { tiles: 1, abreast: 1, regions: 1 });
 }

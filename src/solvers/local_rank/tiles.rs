@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::gauss_seidel::{Run, Sweep, System, Vector};
+use super::gauss_seidel::{Blocks, Run, Sweep, System, Vector, hull};
 use crate::linalg::ar1::{Ar1, by_axis, by_frame};
 use crate::linalg::lanes::Lanes;
 use crate::linalg::panel::Panel;
@@ -15,10 +15,10 @@ use crate::tracks::Tracks;
 use crate::{Scalar, Shape};
 
 /// The fewest frames that a tile owns if regions could share the work instead, and the most.
-const TILE_FRAMES: [usize; 2] = [64, 112];
+const TILE_FRAMES: [usize; 2] = [64, MOST_BLOCKS * LANES - 2 * MARGIN];
 /// Frames that a tile borrows on each side, so that its edges leave no seam.
 const MARGIN: usize = 8;
-const MOST_BLOCKS: usize = (TILE_FRAMES[1] + 2 * MARGIN).div_ceil(LANES);
+const MOST_BLOCKS: usize = Blocks::BITS as usize;
 /// The fewest points in a region, and the regions for each thread that shares a tile. Some eight
 /// phases divide them.
 const REGION_POINTS: usize = 32;
@@ -133,7 +133,7 @@ impl Tile {
                 |isa| loader.factor(isa, slot, weights, inverses),
             )
         };
-        let spans: Vec<_> = inverses.par_chunks_mut(blocks).enumerate().map(factor).collect();
+        let moving: Vec<_> = inverses.par_chunks_mut(blocks).enumerate().map(factor).collect();
 
         for index in (0..system.sweeps).take_while(|_| !(system.stop)()) {
             let sweep = Sweep {
@@ -143,7 +143,7 @@ impl Tile {
                 inverses,
                 weights,
                 observations,
-                spans: &spans,
+                moving: &moving,
                 step: system.step(index),
             };
             for phase in &layout.phases {
@@ -249,7 +249,7 @@ impl<T: Scalar> Loader<'_, T> {
         }
     }
 
-    /// Writes the inverse pivots, and returns the span of [`Sweep`].
+    /// Writes the inverse pivots, and returns the blocks that move.
     #[inline(always)]
     fn factor(
         &self,
@@ -257,8 +257,8 @@ impl<T: Scalar> Loader<'_, T> {
         slot: usize,
         weights: &[Vector<T>],
         inverses: &mut [Vector<T>],
-    ) -> Range<u8> {
-        let Some(point) = self.point(slot) else { return 0..0 };
+    ) -> Blocks {
+        let Some(point) = self.point(slot) else { return 0 };
         let len = self.tile.frames.len();
         self.point(slot + AHEAD)
             .inspect(|&next| prefetch(&self.tracks.weights(next)[self.tile.frames.clone()]));
@@ -270,18 +270,19 @@ impl<T: Scalar> Loader<'_, T> {
             *free = !weight.is_observed() | self.system.data.is_some();
         }
         self.cuts().for_each(|cut| flags[cut] = false);
-        let Some((first, last)) =
-            flags.iter().position(|&it| it).zip(flags.iter().rposition(|&it| it))
-        else {
-            return 0..0;
-        };
-        let span = first.saturating_sub(1) / LANES..len.min(last + 2).div_ceil(LANES);
+        let mut moving = 0;
+        for (block, flags) in is_free.iter().enumerate() {
+            let before = flags[0] && block > 0;
+            let after = flags[LANES - 1] && block + 1 < self.tile.blocks;
+            moving |= Blocks::from(*flags != [false; LANES]) << block;
+            moving |= (Blocks::from(before) << block >> 1) | (Blocks::from(after) << block << 1);
+        }
         let mut previous = T::zero();
-        for block in span.clone() {
+        for block in hull(moving) {
             let weight = weights.get(block).map_or(Lanes::zero(), |&weight| Lanes(weight));
             inverses[block] = self.process.factor(isa, block, is_free[block], weight, previous).0;
             previous = inverses[block][LANES - 1];
         }
-        span.start as u8..span.end as u8
+        moving
     }
 }
