@@ -44,7 +44,7 @@ pub struct PaperArgs {
     /// The number of components to keep (pca) [default: a tenth]
     #[arg(long, value_name = "K")]
     rank: Option<usize>,
-    /// The step δ (svt) [default: 1.9]
+    /// The step δ of the plain iteration (svt) [default: 1, with momentum]
     #[arg(long, value_name = "δ", allow_negative_numbers = true)]
     step: Option<f64>,
 
